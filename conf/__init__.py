@@ -1,0 +1,1 @@
+"""The packaged Hydra configs, importable as `pkg://dqn_lab.conf`."""

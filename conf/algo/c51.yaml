@@ -1,0 +1,4 @@
+# @package _global_
+# Bellemare et al. 2017
+algo:
+  head: categorical

@@ -1,0 +1,2 @@
+# Transitions are drawn in proportion to (|error| + epsilon)^alpha.
+sampler: prioritized

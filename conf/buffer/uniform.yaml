@@ -1,0 +1,2 @@
+# Every stored transition is equally likely.
+sampler: uniform

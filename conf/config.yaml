@@ -1,0 +1,85 @@
+# Every setting and its default. Options of `env` and `algo` override what they need.
+defaults:
+  - _self_
+  - network: mlp
+  - buffer: uniform
+  - env: gym
+  - algo: dqn
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+  - override hydra/help: dqn_lab
+
+seed: 0       # an integer, or a list of them to train together
+out: null     # the study folder; null makes a new one under runs/
+device: auto  # auto, cpu, cuda or cuda:N
+threads: 1    # threads per process
+
+env:
+  id: CartPole-v1  # what gymnasium.make gets; module:Name-v0 imports the module first
+  kwargs: {}       # passed on to gymnasium.make
+  num_envs: 4      # environments per seed
+  accepts: "*"     # the ids that the chosen `env` option's settings suit
+
+algo:
+  gamma: 0.99    # discount
+  n_step: 1      # rewards summed before bootstrapping
+  double: false  # the online network picks the next action, and the target network values it
+  head: scalar   # scalar or categorical (C51)
+  loss: mse      # mse or huber, for the scalar head
+  atoms: 51      # atoms of the categorical head
+  v_min: null    # its lowest atom; with both null, each seed finds its own support
+  v_max: null    # its highest atom
+  epsilon:       # ε-greedy, unless network.noisy is on
+    start: 1.0
+    end: 0.05
+    fraction: 0.2  # share of the run over which ε falls
+    steps: null    # the same in environment steps; wins over the fraction
+
+network:
+  hidden: [64, 64]   # dense widths
+  dueling: false     # separate value and advantage streams
+  stream_layers: 0   # how many of the last dense widths each dueling stream has to itself
+  noisy: false       # learned noise in every dense layer, in place of ε-greedy
+  noise: factorised  # factorised or independent
+  sigma0: 0.5        # σ starts at sigma0 / sqrt(inputs)
+  layer_norm: false  # LayerNorm before each ReLU
+
+buffer:
+  capacity: 100_000  # transitions per seed
+  alpha: 0.6         # priority exponent, for prioritized replay
+  beta: 0.4          # weight exponent at the start; it reaches 1 at the end
+  epsilon: 1.0e-6    # added to each error, so that every transition can be drawn
+
+train:
+  steps: 100_000       # environment steps per seed
+  warmup: 1_000        # steps of random actions before the first update
+  every: 4             # environment steps per update; 0.5 is two updates a step
+  batch_size: 64       # transitions per update
+  target_every: 200    # environment steps between copies to the target network, when tau is 1
+  tau: 1.0             # below 1, the target is blended this much after every update instead
+  optimizer: adam      # adam or rmsprop (centred)
+  optimizer_eps: 1.0e-8  # added to the optimiser's denominator
+  lr: 2.0e-3           # learning rate at the first update
+  lr_schedule: linear  # constant, or linear or cosine down to 0
+  max_grad_norm: 10.0  # each seed's gradient is clipped to this norm; null for none
+  precision: fp32      # of the networks' arithmetic
+
+eval:
+  every: 10_000      # environment steps between evaluations; 0 evaluates at the end only
+  episodes: 20       # fresh episodes per evaluation
+  epsilon: 0.0       # chance of a random action
+  max_steps: 27_000  # an episode is cut here, and counted in eval/cut_episodes
+
+log:
+  every: 1_000  # environment steps between lines of metrics.jsonl
+
+wandb:
+  mode: auto  # auto (online if logged in, else offline), online, offline or disabled
+  project: dqn-lab
+  entity: null  # a team; null is your default
+
+# dqn_lab writes its own run folders, and only once the config has passed its checks.
+hydra:
+  output_subdir: null
+  run:
+    dir: .

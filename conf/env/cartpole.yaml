@@ -1,0 +1,7 @@
+# @package _global_
+env:
+  id: CartPole-v1
+  accepts: CartPole-v?
+algo:
+  v_min: 0
+  v_max: ${forever:1,${algo.gamma}}

@@ -1,0 +1,2 @@
+# Dense layers on a flat observation.
+torso: mlp

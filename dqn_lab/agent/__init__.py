@@ -1,0 +1,1 @@
+"""The one agent: its network, value heads, losses, exploration and optimiser."""

@@ -1,0 +1,110 @@
+"""The one agent. Every variant is a choice of its parts."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dqn_lab.agent.exploration import epsilon_greedy
+from dqn_lab.agent.heads import Assessment, make_head
+from dqn_lab.agent.losses import bootstrap, take_action
+from dqn_lab.agent.means import RunningMeans
+from dqn_lab.agent.network import Network
+from dqn_lab.agent.noise import NOISES, initial_sigma
+from dqn_lab.agent.optimizers import OPTIMIZERS, clip_each_seed
+from dqn_lab.agent.weights import Weights, initial_means
+from dqn_lab.config.schema import Config
+from dqn_lab.envs.making import Task
+from dqn_lab.randomness import Purpose, RandomStream
+from dqn_lab.replay.storage import Batch
+from dqn_lab.state import Stateful
+
+
+class Agent(Stateful):
+    """Acts and learns for every seed of a pack at once."""
+
+    saved = ("online", "target", "head", "noise", "optimizer", "exploration", "means")
+
+    def __init__(self, config: Config, task: Task) -> None:
+        seeds, self._device = config.seed, torch.device(config.device)
+        self._config, self._on_host = config, self._device.type == "cpu"
+        self.head = make_head(config.algo, len(seeds), self._device)
+        self.network = Network(config.network, task, self.head.width)
+
+        self.noise, sigma = None, None
+        if config.network.noisy:
+            self.noise = NOISES[config.network.noise](self.network, seeds, self._device)
+            sigma = initial_sigma(self.network, config.network.sigma0).repeat(len(seeds), 1).to(self._device)
+        means = initial_means(self.network, seeds).to(self._device)
+        self.online = Weights(self.network.layout, means, sigma, self.noise)
+        self.target = self.online.copy()
+
+        self.optimizer = OPTIMIZERS[config.train.optimizer](self.online.tensors, config.train.optimizer_eps)
+        self.exploration = RandomStream(seeds, Purpose.EXPLORATION, config.env.num_envs)
+        self.means = RunningMeans(len(seeds), self._device)
+        self._no_values = np.zeros((len(seeds), config.env.num_envs, task.actions), np.float32)
+
+    def act(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
+        """[seed, lane, feature] to actions [seed, lane]."""
+        values = self._no_values
+        if epsilon < 1:
+            inputs = observations if self._on_host else self._tensor(observations)
+            values = self.head.host_values(self.network(self.online.draw(), inputs))
+        return epsilon_greedy(values, self.exploration.draw(), epsilon)
+
+    def learn(self, batch: Batch, loss_weights: np.ndarray, lr: float) -> Assessment:
+        """One step down the mean of `loss_weights` × each item's loss."""
+        train = self._config.train
+        assessment = self._assess(*map(self._tensor, batch))
+        gradients = self.online.gradients(
+            assessment.losses, self._tensor(loss_weights / loss_weights.shape[1])
+        )
+        if train.max_grad_norm is not None:
+            clip_each_seed(gradients, train.max_grad_norm)
+        self.optimizer.step(gradients, lr)
+        if train.tau < 1:
+            self.target.follow(self.online, train.tau)
+        self.means.add({"loss": assessment.losses.detach(), **assessment.statistics})
+        return assessment
+
+    def copy_target(self) -> None:
+        self.target.follow(self.online)
+
+    def take_metrics(self) -> list[dict[str, float]]:
+        """For each seed: means over the updates since the last call, and where things stand now."""
+        rows = [{f"train/{name}": mean for name, mean in means.items()} for means in self.means.take()]
+        for row, metrics in enumerate(rows):
+            metrics |= self.head.metrics(row)
+            if self.online.sigma is not None:
+                noisy_weights = sum((layer.inputs + 1) * layer.outputs for layer in self.network.layers)
+                sizes = self.online.sigma[row].abs().cpu().numpy()
+                metrics["train/sigma"] = float(sizes.sum(dtype=float)) / noisy_weights
+        return rows
+
+    def policy_arrays(self, row: int) -> dict[str, np.ndarray]:
+        """One seed's weights by name: what `Policy` takes, and `policy.safetensors` holds."""
+        arrays = {f"head.{name}": np.array(value) for name, value in self.head.state(row).items()}
+        for suffix, flat in zip(("", "_sigma"), self.online.tensors, strict=False):
+            named = self.network.layout.views(flat[row : row + 1].cpu())
+            arrays |= {name + suffix: view[0].copy() for name, view in named.items()}
+        return arrays
+
+    def _assess(
+        self,
+        observations: Tensor,
+        actions: Tensor,
+        rewards: Tensor,
+        discounts: Tensor,
+        next_observations: Tensor,
+    ) -> Assessment:
+        # The target goes first: the online network's noise must stay in place for the backward pass.
+        evaluator = selector = torch.as_tensor(self.network(self.target.draw(), next_observations))
+        weights = self.online.draw_tracked()
+        if self._config.algo.double:
+            with torch.no_grad():
+                selector = self.network(weights, next_observations)
+        next_outputs = bootstrap(self.head.values(selector), evaluator)
+        outputs = take_action(self.network(weights, observations), actions)
+        return self.head.assess(outputs, next_outputs, rewards, discounts)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array) if self._on_host else torch.from_numpy(array).to(self._device)

@@ -1,0 +1,35 @@
+"""The kinds of value that settings take, read as people type them."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, FiniteFloat
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+AnyCase = BeforeValidator(_lower_case)
+OneOrMany = BeforeValidator(_listed)
+
+Real = Annotated[FiniteFloat, BeforeValidator(_number)]
+Positive = Annotated[Real, Field(gt=0)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+
+Integer = Annotated[int, BeforeValidator(_number)]
+Steps = Annotated[Integer, Field(ge=0, le=10**12)]
+PositiveSteps = Annotated[Integer, Field(ge=1, le=10**12)]
+Size = Annotated[Integer, Field(ge=1, le=65_536)]
+Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
+
+Text = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]

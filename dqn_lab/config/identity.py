@@ -1,0 +1,55 @@
+"""What makes two runs the same experiment, and the names that follow from it."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from dqn_lab.config.parsing import dump_config
+from dqn_lab.config.schema import Config
+
+_NOT_IDENTITY = {"seed", "out", "device", "threads", "log", "wandb"}
+
+
+def learning_settings(config: Config, *, exclude_defaults: bool = False) -> dict[str, Any]:
+    """The settings that make up a config's identity: not its seed, nor where it runs or reports."""
+    data = dump_config(config, exclude_defaults=exclude_defaults)
+    return {key: value for key, value in data.items() if key not in _NOT_IDENTITY}
+
+
+def config_digest(config: Config) -> str:
+    text = json.dumps(learning_settings(config, exclude_defaults=True), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def switches(config: Config) -> dict[str, bool]:
+    """Which of Rainbow's six ideas are on, by the name of the `algo` option that adds each."""
+    return {
+        "double": config.algo.double,
+        "dueling": config.network.dueling,
+        "noisy": config.network.noisy,
+        "per": config.buffer.sampler == "prioritized",
+        "nstep": config.algo.n_step > 1,
+        "c51": config.algo.head == "categorical",
+    }
+
+
+def variant_label(config: Config) -> str:
+    """`dqn`, `double-per`, `rainbow-no-noisy`: read from the switches, however they were set."""
+    on = [name for name, is_on in switches(config).items() if is_on]
+    off = [name for name, is_on in switches(config).items() if not is_on]
+    if len(off) <= 1:
+        return "-no-".join(["rainbow", *off])
+    return "-".join(on) or "dqn"
+
+
+def env_label(config: Config) -> str:
+    """The environment's id without its module, safe as a folder name and as a W&B tag."""
+    name = config.env.id.rpartition(":")[2]
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[-48:].lstrip("-") or "env"
+
+
+def config_folder(config: Config) -> Path:
+    """`<env>/<variant>`. The digest covers every learning setting, so no two configs share it."""
+    return Path(env_label(config), f"{variant_label(config)}-{config_digest(config)}")

@@ -1,0 +1,178 @@
+"""The typed config. `conf/config.yaml` holds every default and says what each setting means.
+
+A field added after format 1 takes a default here: the value that older saved configs meant.
+Identities leave such defaults out, so older runs keep their folder names.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, JsonValue
+
+from dqn_lab.config.fields import (
+    AnyCase,
+    Integer,
+    OneOrMany,
+    Positive,
+    PositiveSteps,
+    Real,
+    Seed,
+    Share,
+    Size,
+    Steps,
+    Text,
+)
+from dqn_lab.errors import UserError
+
+MAX_SEEDS = 10_000
+
+
+class Section:
+    __pydantic_config__ = ConfigDict(extra="forbid")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvConfig(Section):
+    id: Text
+    kwargs: dict[str, JsonValue]
+    num_envs: Annotated[Integer, Field(ge=1, le=4096)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpsilonConfig(Section):
+    start: Share
+    end: Share
+    fraction: Share
+    steps: Steps | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlgoConfig(Section):
+    gamma: Share
+    n_step: Annotated[Integer, Field(ge=1, le=1000)]
+    double: bool
+    head: Annotated[Literal["scalar", "categorical"], AnyCase]
+    loss: Annotated[Literal["mse", "huber"], AnyCase]
+    atoms: Annotated[Integer, Field(ge=2, le=4096)]
+    v_min: Annotated[Real, Field(ge=-1e30, le=1e30)] | None
+    v_max: Annotated[Real, Field(ge=-1e30, le=1e30)] | None
+    epsilon: EpsilonConfig
+
+    def __post_init__(self) -> None:
+        if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
+            raise UserError(f"algo.v_min={self.v_min:g} must be below algo.v_max={self.v_max:g}.")
+        if self.head == "categorical" and (self.v_min is None) != (self.v_max is None):
+            raise UserError(
+                "Set both algo.v_min and algo.v_max, or make both null to have each seed find its own support."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkConfig(Section):
+    torso: Annotated[Literal["mlp"], AnyCase]
+    hidden: Annotated[tuple[Size, ...], Field(max_length=64), OneOrMany]
+    dueling: bool
+    stream_layers: Annotated[Integer, Field(ge=0)]
+    noisy: bool
+    noise: Annotated[Literal["factorised", "independent"], AnyCase]
+    sigma0: Annotated[Real, Field(ge=0)]
+    layer_norm: bool
+
+    def __post_init__(self) -> None:
+        if self.stream_layers > len(self.hidden):
+            raise UserError(
+                f"network.stream_layers={self.stream_layers} must be at most {len(self.hidden)}, "
+                "the number of widths in network.hidden."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BufferConfig(Section):
+    sampler: Annotated[Literal["uniform", "prioritized"], AnyCase]
+    capacity: Annotated[Integer, Field(ge=1, le=10**12)]
+    alpha: Annotated[Real, Field(ge=0, le=4)]
+    beta: Share
+    epsilon: Annotated[Real, Field(ge=1e-30)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(Section):
+    steps: PositiveSteps
+    warmup: Steps
+    every: Annotated[Real, Field(ge=0.001)]
+    batch_size: Size
+    target_every: PositiveSteps
+    tau: Annotated[Real, Field(gt=0, le=1)]
+    optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase]
+    optimizer_eps: Annotated[Real, Field(ge=1e-30)]
+    lr: Annotated[Real, Field(ge=0)]
+    lr_schedule: Annotated[Literal["constant", "linear", "cosine"], AnyCase]
+    max_grad_norm: Positive | None
+    precision: Annotated[Literal["fp32"], AnyCase]
+
+    def __post_init__(self) -> None:
+        if self.warmup + self.every > self.steps:
+            raise UserError(
+                f"train.warmup={self.warmup} and train.every={self.every:g} leave no update within "
+                f"train.steps={self.steps}. Lower train.warmup or raise train.steps."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalConfig(Section):
+    every: Steps
+    episodes: Annotated[Integer, Field(ge=1, le=10**6)]
+    epsilon: Share
+    max_steps: PositiveSteps
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogConfig(Section):
+    every: PositiveSteps
+
+
+@dataclass(frozen=True, kw_only=True)
+class WandbConfig(Section):
+    mode: Annotated[Literal["auto", "online", "offline", "disabled"], AnyCase]
+    project: Text
+    entity: Text | None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[^/\\#?%:]{1,128}", self.project):
+            raise UserError("wandb.project must have at most 128 characters, and none of / \\ # ? % :")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Section):
+    seed: Annotated[tuple[Seed, ...], Field(max_length=MAX_SEEDS), OneOrMany]
+    out: Text | None
+    device: Annotated[str, AnyCase]
+    threads: Annotated[Integer, Field(ge=1, le=1024)]
+    env: EnvConfig
+    algo: AlgoConfig
+    network: NetworkConfig
+    buffer: BufferConfig
+    train: TrainConfig
+    eval: EvalConfig
+    log: LogConfig
+    wandb: WandbConfig
+
+    def __post_init__(self) -> None:
+        if not self.seed:
+            raise UserError('seed is empty. Give one, as in seed=0, or several, as in "seed=[0,1,2]".')
+        seed, count = Counter(self.seed).most_common(1)[0]
+        if count > 1:
+            raise UserError(f"seed lists {seed} more than once. Give each seed once.")
+        if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d*))?", self.device):
+            raise UserError(f"device={self.device} should be auto, cpu, cuda or cuda:N.")
+        if self.buffer.capacity < (pending := self.algo.n_step * self.env.num_envs):
+            raise UserError(
+                f"buffer.capacity={self.buffer.capacity} must be at least algo.n_step × env.num_envs = {pending}."
+            )
+
+    @property
+    def replay_size(self) -> int:
+        """The most transitions that one seed will ever hold: a short run needs less than the capacity."""
+        return min(self.buffer.capacity, self.train.steps + self.algo.n_step * self.env.num_envs)

@@ -1,0 +1,157 @@
+"""Stepping all of a pack's training environments."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
+
+import numpy as np
+
+from dqn_lab.compiled import compiled
+from dqn_lab.config.schema import EnvConfig
+from dqn_lab.envs.lane import Lane, checked_observation
+from dqn_lab.envs.making import Task, make_env
+from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED, Outcome
+from dqn_lab.randomness import Purpose, environment_seeds, generator
+from dqn_lab.state import State, Stateful
+
+
+class Environments(Stateful):
+    """A row of lanes for each seed. An episode that ends is reset within the same step.
+
+    A fault is not raised but put in `failures`, so that the other seeds still finish their step.
+    """
+
+    def __init__(self, task: Task, rows: list[list[Lane]], observations: np.ndarray) -> None:
+        self.task = task
+        self.observations = observations  # [seed, lane, feature]
+        self.failures: dict[int, Exception] = {}
+        self.restarted: set[int] = set()  # rows that `restore` could not bring back to mid-episode
+        self._rows = rows
+        self._episodes: list[list[tuple[float, int]]] = [[] for _ in rows]  # (return, length)
+        self._rewards = np.zeros(observations.shape[:2], np.float32)
+        self._endings = np.zeros(observations.shape[:2], np.int8)
+        # Flat, with a view for each lane: the loop in `step` has a few hundred nanoseconds to spend.
+        self._lanes = [
+            (lane, lane.env.step, observations[row, column])
+            for row, lanes in enumerate(rows)
+            for column, lane in enumerate(lanes)
+        ]
+
+    @classmethod
+    def start(cls, config: EnvConfig, task: Task, seeds: Sequence[int]) -> Self:
+        rows: list[list[Lane]] = [[] for _ in seeds]
+        observations = np.zeros((len(seeds), config.num_envs, task.observation_size), np.float32)
+        failures = {}
+        for row, seed in enumerate(seeds):
+            try:
+                for env_seed in environment_seeds(generator(seed, Purpose.ENVIRONMENTS), config.num_envs):
+                    rows[row].append(Lane(make_env(config), env_seed))
+                observations[row] = [lane.first_episode() for lane in rows[row]]
+                require_finite(observations[row], "observation")
+            except Exception as error:
+                failures[row] = error
+        environments = cls(task, rows, observations)
+        environments.failures = failures
+        return environments
+
+    def step(self, actions: np.ndarray) -> Outcome:
+        """Take `actions`, which are [seed, lane] and count from 0."""
+        finals: list[tuple[int, int, np.ndarray]] = []
+        rewards = []
+        self._endings.fill(RUNNING)
+        chosen = (actions + self.task.first_action if self.task.first_action else actions).ravel().tolist()
+        for (lane, step, current), action in zip(self._lanes, chosen, strict=True):
+            try:
+                observation, raw_reward, terminated, truncated, _ = step(action)
+                lane.actions.append(action)
+                lane.score += (reward := float(raw_reward))
+                if terminated or truncated:
+                    observation = self._end_episode(len(rewards), observation, terminated, finals)
+                current[:] = observation
+            except Exception as error:
+                self.failures.setdefault(len(rewards) // actions.shape[1], error)
+                reward = 0.0
+            rewards.append(reward)
+        self._rewards.flat = rewards
+        if not _all_finite(self.observations, self._rewards):
+            self._fail_rows_that_are_not_finite()
+        return Outcome(self.observations, self._rewards, self._endings, finals)
+
+    def take_metrics(self, row: int) -> dict[str, float]:
+        """Means over the episodes that ended since the last call; nothing if none did."""
+        episodes, self._episodes[row] = self._episodes[row], []
+        if not episodes:
+            return {}
+        score, length = np.mean(episodes, axis=0).tolist()
+        return {"train/return": score, "train/episode_length": length, "train/episodes": len(episodes)}
+
+    def keep(self, rows: list[int]) -> Self:
+        """Hand these rows' live environments to a smaller pack, and close the rest."""
+        self._close([row for row in range(len(self._rows)) if row not in rows])
+        kept = type(self)(self.task, [self._rows[row] for row in rows], self.observations[rows])
+        kept._episodes = [self._episodes[row] for row in rows]
+        return kept
+
+    def close(self) -> None:
+        self._close(range(len(self._rows)))
+
+    def state(self, row: int) -> State:
+        return {
+            "lanes": {str(column): lane.state() for column, lane in enumerate(self._rows[row])},
+            "observations": self.observations[row],
+            "episodes": np.reshape(self._episodes[row], (-1, 2)),
+        }
+
+    def restore(self, row: int, state: State) -> None:
+        self._episodes[row] = [(score, int(length)) for score, length in state["episodes"].tolist()]
+        self.observations[row] = state["observations"]
+        for column, lane in enumerate(self._rows[row]):
+            saved = state["lanes"][str(column)]
+            replayed = lane.replay(saved)
+            is_exact = replayed is not None and lane.score == saved["score"]
+            if not (
+                is_exact and np.array_equal(np.asarray(replayed, np.float32), self.observations[row, column])
+            ):
+                self.observations[row, column] = lane.next_episode()
+                self.restarted.add(row)
+
+    def _end_episode(
+        self, index: int, last: np.ndarray, terminated: bool, finals: list[tuple[int, int, np.ndarray]]
+    ) -> np.ndarray:
+        row, column = divmod(index, self._endings.shape[1])
+        lane = self._rows[row][column]
+        if not terminated:
+            finals.append((row, column, require_finite(checked_observation(lane.env, last), "observation")))
+        self._endings[row, column] = TERMINATED if terminated else TRUNCATED
+        self._episodes[row].append((lane.score, len(lane.actions)))
+        return lane.next_episode()
+
+    def _fail_rows_that_are_not_finite(self) -> None:
+        for row in range(len(self._rows)):
+            try:
+                require_finite(self.observations[row], "observation")
+                require_finite(self._rewards[row], "reward")
+            except ValueError as error:
+                self.failures.setdefault(row, error)
+
+    def _close(self, rows: Sequence[int]) -> None:
+        for row in rows:
+            for lane in self._rows[row]:
+                with suppress(Exception):  # a broken environment must not take the results with it
+                    lane.env.close()
+
+
+def require_finite(values: np.ndarray, kind: str) -> np.ndarray:
+    if not np.isfinite(values).all():
+        raise ValueError(f"the environment returned a NaN or infinite {kind}")
+    return values
+
+
+@compiled
+def _all_finite(observations: np.ndarray, rewards: np.ndarray) -> bool:
+    finite = True
+    for value in observations.flat:
+        finite &= np.isfinite(value)
+    for value in rewards.flat:
+        finite &= np.isfinite(value)
+    return finite

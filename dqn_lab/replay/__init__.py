@@ -1,0 +1,1 @@
+"""Replay for a pack of seeds, on the host."""

@@ -1,0 +1,160 @@
+"""The ring of n-step transitions, which holds each observation once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dqn_lab.compiled import compiled
+from dqn_lab.envs.outcome import RUNNING, TERMINATED, Outcome
+from dqn_lab.replay.finals import FinalObservations
+from dqn_lab.state import State, Stateful
+
+TRANSITION = np.dtype(
+    [
+        ("frame", np.int64),  # where the observation is
+        ("next_frame", np.int64),  # where the one to bootstrap from is; ~place for a final observation
+        ("action", np.int32),
+        ("reward", np.float32),  # of this step alone
+        ("reward_sum", np.float32),  # discounted, over up to n steps
+        ("discount", np.float32),  # γ to the number of those steps, or 0 after a termination
+        ("ending", np.int8),  # of this step alone
+    ],
+    align=True,
+)
+
+
+class Batch(NamedTuple):
+    observations: np.ndarray  # [seed, batch, feature]
+    actions: np.ndarray  # [seed, batch]
+    rewards: np.ndarray  # [seed, batch]
+    discounts: np.ndarray  # [seed, batch]
+    next_observations: np.ndarray  # [seed, batch, feature]
+
+
+class Storage(Stateful):
+    """Transition number t, counted over a seed's environments in turn, lies in slot t mod capacity.
+
+    Each step extends the up to n - 1 transitions before it in its episode. So every slot holds a
+    valid target at all times, and a sampler may pick any: the newest just look fewer steps ahead.
+    """
+
+    def __init__(self, first_observations: np.ndarray, *, capacity: int, n_step: int, gamma: float) -> None:
+        seeds, self.lanes, size = first_observations.shape
+        self.capacity, self._n_step, self._gamma = capacity, n_step, gamma
+        self.count = 0  # transitions ever stored, for each seed
+        self.transitions = np.zeros((seeds, capacity), TRANSITION)
+        # One step longer than the ring of transitions, for the newest ones' next observations.
+        self._frames = np.zeros((seeds, capacity + self.lanes, size), first_observations.dtype)
+        self._frames[:, : self.lanes] = first_observations
+        self._finals = FinalObservations(seeds, size, first_observations.dtype)
+        self._final_places = np.zeros((seeds, self.lanes), np.int64)
+
+    def __len__(self) -> int:
+        return min(self.count, self.capacity)
+
+    def add(self, actions: np.ndarray, outcome: Outcome) -> None:
+        """Store one step of every environment. `actions` is [seed, lane]."""
+        now = self.count + self.lanes
+        for row, lane, observation in outcome.final_observations:
+            self._final_places[row, lane] = self._finals.keep(
+                row, observation, now=now, until=now + self.capacity
+            )
+        _add(
+            self.transitions,
+            self._frames,
+            self.count,
+            actions,
+            outcome.rewards,
+            outcome.endings,
+            outcome.observations,
+            self._final_places,
+            self._n_step,
+            self._gamma,
+        )
+        self.count = now
+
+    def gather(self, slots: np.ndarray) -> Batch:
+        return Batch(*_gather(self.transitions, self._frames, self._finals.observations, slots))
+
+    def state(self, row: int) -> State:
+        return {
+            "count": self.count,
+            "transitions": {
+                name: self.transitions[name][row, : len(self)] for name in TRANSITION.fields or ()
+            },
+            "frames": self._frames[row, : len(self) + self.lanes],
+            "finals": self._finals.state(row),
+        }
+
+    def restore(self, row: int, state: State) -> None:
+        self.count = state["count"]
+        for name, column in state["transitions"].items():
+            self.transitions[name][row, : len(self)] = column
+        self._frames[row, : len(self) + self.lanes] = state["frames"]
+        self._finals.restore(row, state["finals"])
+
+
+@compiled
+def _add(
+    transitions: np.ndarray,
+    frames: np.ndarray,
+    count: int,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    endings: np.ndarray,
+    observations: np.ndarray,
+    final_places: np.ndarray,
+    n_step: int,
+    gamma: float,
+) -> None:
+    seeds, lanes = actions.shape
+    capacity, frame_capacity = transitions.shape[1], frames.shape[1]
+    for seed in range(seeds):
+        for lane in range(lanes):
+            number, reward, ending = count + lane, rewards[seed, lane], endings[seed, lane]
+            frame, next_frame = number % frame_capacity, (number + lanes) % frame_capacity
+            _copy(observations[seed, lane], frames[seed, next_frame])
+            if ending != RUNNING:
+                # What was just stored starts the next episode, and must not be bootstrapped from.
+                next_frame = frame if ending == TERMINATED else ~final_places[seed, lane]
+
+            newest = transitions[seed, number % capacity]
+            newest.frame, newest.action = frame, actions[seed, lane]
+            newest.reward, newest.ending = reward, ending
+            newest.reward_sum, newest.discount = 0.0, 1.0
+            for back in range(min(n_step, number // lanes + 1)):
+                earlier = transitions[seed, (number - back * lanes) % capacity]
+                if back > 0 and earlier.ending != RUNNING:
+                    break
+                earlier.reward_sum += earlier.discount * reward
+                earlier.discount *= 0.0 if ending == TERMINATED else gamma
+                earlier.next_frame = next_frame
+
+
+@compiled
+def _gather(
+    transitions: np.ndarray, frames: np.ndarray, finals: np.ndarray, slots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    seeds, size = slots.shape
+    observations = np.empty((seeds, size, frames.shape[2]), frames.dtype)
+    next_observations = np.empty_like(observations)
+    actions = np.empty((seeds, size), np.int64)
+    rewards, discounts = np.empty((seeds, size), np.float32), np.empty((seeds, size), np.float32)
+    for seed in range(seeds):
+        for item in range(size):
+            stored = transitions[seed, slots[seed, item]]
+            actions[seed, item] = stored.action
+            rewards[seed, item], discounts[seed, item] = stored.reward_sum, stored.discount
+            _copy(frames[seed, stored.frame], observations[seed, item])
+            if stored.next_frame >= 0:
+                _copy(frames[seed, stored.next_frame], next_observations[seed, item])
+            else:
+                _copy(finals[seed, ~stored.next_frame], next_observations[seed, item])
+    return observations, actions, rewards, discounts, next_observations
+
+
+@compiled
+def _copy(source: np.ndarray, destination: np.ndarray) -> None:
+    # Numba's slice assignment is several times slower than this loop, to run and to compile.
+    for index in range(len(source)):
+        destination[index] = source[index]

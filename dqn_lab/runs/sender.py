@@ -1,0 +1,94 @@
+"""The process behind `Mirror`. It reads a list of run folders, follows them until its input ends, and reports."""
+
+import json
+import os
+import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import wandb
+
+from dqn_lab.errors import describe
+from dqn_lab.runs.folder import Run
+from dqn_lab.runs.mirror import kill_with_children, patience
+from dqn_lab.runs.wandb_run import Mode, WandbRun, is_logged_in
+
+_POLL_SECONDS = 1.0
+
+
+class Sender:
+    def __init__(self, runs: list[Run]) -> None:
+        self._waiting = dict.fromkeys(runs)
+        self._open: dict[Run, WandbRun] = {}
+        self._finishing: list[Future[None]] = []
+        self._finishers = ThreadPoolExecutor(16)  # finishing a run mostly waits for the server
+        self._can_go_online = True
+        self.report: dict[str, list[str]] = {"urls": [], "offline": [], "errors": []}
+
+    def poll(self, *, is_last: bool) -> None:
+        for run in [*self._open, *self._waiting]:
+            try:
+                self._follow(run, is_last)
+            except Exception as error:
+                self._open.pop(run, None)
+                self._waiting.pop(run, None)
+                self.report["errors"].append(describe(error))
+        if is_last:
+            errors = (future.exception() for future in self._finishing)
+            self.report["errors"] += [describe(error) for error in errors if error]
+
+    def _follow(self, run: Run, is_last: bool) -> None:
+        status = run.record().status
+        if run in self._waiting and status != "pending":
+            del self._waiting[run]
+            self._start(run)
+        if run in self._open:
+            self._open[run].send_new_lines()
+            if is_last or status != "running":
+                self._finishing.append(self._finishers.submit(self._open.pop(run).finish))
+
+    def _start(self, run: Run) -> None:
+        mode = self._mode(run)
+        if mode == "online":
+            try:
+                self._open[run] = WandbRun(run, "online")
+            except Exception as error:
+                self.report["errors"].append(describe(error))
+                self._can_go_online, mode = False, "offline"
+            else:
+                if (url := self._open[run].project_url) and url not in self.report["urls"]:
+                    self.report["urls"].append(url)
+        if mode == "offline":
+            self._open[run] = WandbRun(run, "offline")
+            self.report["offline"].append(str(run.path))
+
+    def _mode(self, run: Run) -> Mode | None:
+        asked = run.config().wandb.mode
+        if asked == "auto" and wandb.setup().settings.mode == "disabled":  # by WANDB_MODE or `wandb disabled`
+            return None
+        return "online" if asked != "offline" and self._can_go_online and is_logged_in() else "offline"
+
+
+def main() -> None:
+    runs = [Run(Path(path)) for path in json.loads(sys.stdin.buffer.readline())]
+    training_is_over = threading.Event()
+
+    def wait_for_the_end() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        training_is_over.set()
+        # If training was killed, nobody else will end this process.
+        threading.Event().wait(2 * patience(len(runs)))
+        kill_with_children(os.getpid())
+
+    threading.Thread(target=wait_for_the_end, daemon=True).start()
+    sender = Sender(runs)
+    while not training_is_over.wait(_POLL_SECONDS):
+        sender.poll(is_last=False)
+    sender.poll(is_last=True)
+    json.dump(sender.report, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

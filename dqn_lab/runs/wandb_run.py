@@ -1,0 +1,79 @@
+"""One run folder as one W&B run."""
+
+import os
+import shutil
+from typing import Literal
+
+import wandb
+
+from dqn_lab.config.identity import config_folder, env_label, variant_label
+from dqn_lab.config.parsing import dump_config
+from dqn_lab.runs.folder import Run
+
+Mode = Literal["online", "offline"]
+
+# W&B gets the config and the curves. It gathers nothing by itself: no code, console, host or packages.
+_SETTINGS = {
+    "console": "off",
+    "disable_code": True,
+    "disable_git": True,
+    "disable_job_creation": True,
+    "finish_timeout": 30.0,
+    "finish_timeout_raises": True,
+    "init_timeout": 30.0,
+    "silent": True,
+    "symlink": False,
+    "x_disable_machine_info": True,
+    "x_disable_meta": True,
+    "x_disable_stats": True,
+    "x_save_requirements": False,
+}
+
+
+def is_logged_in() -> bool:
+    """Never prompts, and asks no server."""
+    os.environ["WANDB_SILENT"] = "true"  # or login looks the user up online
+    return wandb.login(prompt=False, verify=False)
+
+
+class WandbRun:
+    """W&B's step is the environment step, and only steps that W&B lacks are sent: sending is safe to repeat."""
+
+    def __init__(self, run: Run, mode: Mode) -> None:
+        config = run.config()
+        if mode == "offline":
+            # An offline run cannot be continued, so it is written again from the first line.
+            shutil.rmtree(run.path / "wandb", ignore_errors=True)
+        self._run, self._offset = run, 0
+        self._wandb = wandb.init(
+            mode=mode,
+            dir=run.path,
+            id=run.record().id,
+            resume="allow" if mode == "online" else None,
+            reinit="create_new",
+            project=config.wandb.project,
+            entity=config.wandb.entity,
+            group=config_folder(config).as_posix(),
+            name=f"{variant_label(config)} seed-{config.seed[0]}",
+            tags=[env_label(config), variant_label(config)],
+            config={key: value for key, value in dump_config(config).items() if key != "out"},
+            settings=_SETTINGS,
+        )
+        self._next_step = self._wandb.step
+        self._wandb.define_metric("*", step_metric="step")
+        self.project_url = self._wandb.project_url if mode == "online" else None
+
+    def send_new_lines(self) -> None:
+        lines, self._offset = self._run.metrics_from(self._offset)
+        for line in lines:
+            if line["step"] >= self._next_step:
+                self._wandb.log(line, step=line["step"], commit=True)
+                self._next_step = line["step"] + 1
+
+    def finish(self) -> None:
+        record = self._run.record()
+        self.send_new_lines()
+        self._wandb.summary.update(
+            record.model_dump(include={"status", "eval_return", "weights_sha256", "error"})
+        )
+        self._wandb.finish(exit_code=int(record.status != "finished"))

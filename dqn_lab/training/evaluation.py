@@ -1,0 +1,92 @@
+"""Scoring a policy on fresh episodes, with environments and random streams that training never sees."""
+
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+import numpy as np
+
+from dqn_lab.agent.exploration import epsilon_greedy
+from dqn_lab.agent.policy import Policy
+from dqn_lab.config.schema import Config
+from dqn_lab.envs.lane import checked_observation
+from dqn_lab.envs.making import Env, make_env
+from dqn_lab.envs.stepping import require_finite
+from dqn_lab.randomness import Purpose, environment_seeds, generator
+
+_SIDE_BY_SIDE = 32  # episodes that share a forward pass
+
+
+class Episodes(NamedTuple):
+    """Each array has one item an episode."""
+
+    returns: np.ndarray
+    lengths: np.ndarray
+    predicted: np.ndarray  # the greedy value of the first state
+    realised: np.ndarray  # the discounted return, plus the value of the state that a time limit left it in
+    were_cut: np.ndarray  # by eval.max_steps
+
+    def metrics(self) -> dict[str, float]:
+        return {
+            "eval/return": float(self.returns.mean()),
+            "eval/return_std": float(self.returns.std()),
+            "eval/episode_length": float(self.lengths.mean()),
+            "eval/q_start": float(self.predicted.mean()),
+            "eval/q_bias": float((self.predicted - self.realised).mean()),
+            "eval/cut_episodes": int(self.were_cut.sum()),
+        }
+
+
+def evaluate(policy: Policy, config: Config, *, seed: int, step: int) -> Episodes:
+    """Play `eval.episodes` episodes, each to its end. They depend on the seed and the step alone."""
+    source = generator(seed, Purpose.EVALUATION, step)
+    env_seeds = environment_seeds(source, config.eval.episodes)
+    with ExitStack() as stack:
+        envs = [stack.enter_context(closing(make_env(config.env))) for _ in env_seeds[:_SIDE_BY_SIDE]]
+        rounds = [
+            _play(policy, config, envs, env_seeds[first : first + len(envs)], source)
+            for first in range(0, len(env_seeds), len(envs))
+        ]
+    return Episodes(*map(np.concatenate, zip(*rounds, strict=True)))
+
+
+def _play(
+    policy: Policy, config: Config, envs: list[Env], env_seeds: list[int], source: np.random.Generator
+) -> Episodes:
+    count, first_action = len(env_seeds), policy.task.first_action
+    observations = np.array(
+        [
+            checked_observation(env, env.reset(seed=seed)[0])
+            for env, seed in zip(envs, env_seeds, strict=False)
+        ]
+    )
+    values = policy.values(require_finite(observations, "observation"))
+    predicted = values.max(axis=1).astype(float)
+    returns, realised, lengths = [0.0] * count, [0.0] * count, [0] * count
+    final_discounts = np.zeros(count)
+    playing, discount = list(range(count)), 1.0
+
+    for length in range(1, config.eval.max_steps + 1):
+        actions = epsilon_greedy(values[None], source.random((1, count)), config.eval.epsilon)[0].tolist()
+        for index in playing.copy():
+            observation, reward, terminated, truncated, _ = envs[index].step(actions[index] + first_action)
+            returns[index] += float(reward)
+            realised[index] += discount * float(reward)
+            lengths[index] = length
+            if not terminated:
+                observations[index] = observation
+            if terminated or truncated:
+                playing.remove(index)
+                final_discounts[index] = 0.0 if terminated else discount * config.algo.gamma
+        discount *= config.algo.gamma
+        values = policy.values(require_finite(observations, "observation"))
+        if not playing:
+            break
+
+    final_discounts[playing] = discount
+    return Episodes(
+        returns=require_finite(np.array(returns), "reward"),
+        lengths=np.array(lengths),
+        predicted=predicted,
+        realised=realised + final_discounts * values.max(axis=1),
+        were_cut=np.isin(np.arange(count), playing),
+    )
