@@ -55,15 +55,14 @@ class Agent(Stateful):
         """One step down the mean of `loss_weights` × each item's loss."""
         train = self._config.train
         assessment = self._assess(*map(self._tensor, batch))
-        gradients = self.online.gradients(
-            assessment.losses, self._tensor(loss_weights / loss_weights.shape[1])
-        )
+        weights = self._tensor(loss_weights)
+        gradients = self.online.gradients(assessment.losses, weights / loss_weights.shape[1])
         if train.max_grad_norm is not None:
             clip_each_seed(gradients, train.max_grad_norm)
         self.optimizer.step(gradients, lr)
         if train.tau < 1:
             self.target.follow(self.online, train.tau)
-        self.means.add({"loss": assessment.losses.detach(), **assessment.statistics})
+        self.means.add({"loss": weights * assessment.losses.detach(), **assessment.statistics})
         return assessment
 
     def copy_target(self) -> None:

@@ -68,9 +68,7 @@ def _add_bias_and_relu(outputs: np.ndarray, bias: np.ndarray, relu: bool) -> Non
 
 
 @compiled
-def _through_relu_and_bias(
-    incoming: np.ndarray, outputs: np.ndarray, relu: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _through_relu_and_bias(incoming: np.ndarray, outputs: np.ndarray, relu: bool) -> tuple[np.ndarray, np.ndarray]:
     seeds, batch, units = incoming.shape
     gradient, bias_gradient = np.empty_like(incoming), np.zeros((seeds, units), np.float32)
     floor = np.float32(0 if relu else -np.inf)

@@ -29,6 +29,4 @@ class Layout:
 
     def views(self, flat: Tensor) -> NamedWeights:
         """Views of `flat` without gradients, of the kind that is quickest on its device."""
-        return {
-            name: view.numpy() if view.is_cpu else view for name, view in self.unpack(flat.detach()).items()
-        }
+        return {name: view.numpy() if view.is_cpu else view for name, view in self.unpack(flat.detach()).items()}

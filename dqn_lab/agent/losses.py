@@ -11,7 +11,7 @@ def take_action(outputs: Tensor, actions: Tensor) -> Tensor:
 
 
 def bootstrap(selector: Tensor, evaluator: Tensor) -> Tensor:
-    """The evaluator's outputs [..., action, width] for the action that the selector [..., action] values most.
+    """The evaluator's outputs [..., action, width] for the selector's [..., action] best action.
 
     DQN takes both from the target network. Double DQN takes the selector from the online one.
     """

@@ -27,9 +27,7 @@ class Layer:
     def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
         """One seed's, from the same distributions as `nn.Linear` and `nn.LayerNorm`."""
         bound = self.inputs**-0.5
-        weights = {
-            name: source.uniform(-bound, bound, self.shapes[name]) for name in (self.weight, self.bias)
-        }
+        weights = {name: source.uniform(-bound, bound, self.shapes[name]) for name in (self.weight, self.bias)}
         if self._normed:
             weights |= {self._gain: np.ones(self.outputs), self._shift: np.zeros(self.outputs)}
         return weights
@@ -52,9 +50,7 @@ class Network:
 
         def hidden(name: str, widths: Sequence[int]) -> list[Layer]:
             sizes = enumerate(pairwise(widths))
-            return [
-                Layer(f"{name}.{depth}", *size, relu=True, normed=config.layer_norm) for depth, size in sizes
-            ]
+            return [Layer(f"{name}.{depth}", *size, relu=True, normed=config.layer_norm) for depth, size in sizes]
 
         def stream(name: str, outputs: int) -> list[Layer]:
             last = Layer(f"{name}.out", widths[-1], outputs, relu=False, normed=False)

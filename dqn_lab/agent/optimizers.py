@@ -59,9 +59,7 @@ class CentredRMSprop(Optimizer):
     """With the decay of 0.95 that the DQN papers use."""
 
     def _apply(self, gradients: list[Tensor], lr: float) -> None:
-        for parameter, gradient, mean, square in zip(
-            self._parameters, gradients, self.first, self.second, strict=True
-        ):
+        for parameter, gradient, mean, square in zip(self._parameters, gradients, self.first, self.second, strict=True):
             mean.lerp_(gradient, 0.05)
             square.mul_(0.95).addcmul_(gradient, gradient, value=0.05)
             variance = torch.addcmul(square, mean, mean, value=-1).clamp_min_(0)  # rounding can undershoot

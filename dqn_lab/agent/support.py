@@ -41,10 +41,10 @@ class SupportFinder(Stateful):
             else:
                 continue
             if (wanted != support).any():
-                self._move(row, *wanted)
+                self.move(row, *wanted)
         self.reviewed = self._storage.count
 
-    def _move(self, row: int, low: float, high: float) -> None:
+    def move(self, row: int, low: float, high: float) -> None:
         """Move the atoms, and rewrite the last layers so that they still predict what they did."""
         agent, old_atoms = self._agent, self._head.atoms[row].cpu().numpy().astype(float)
         self._head.set_support(row, low, high)

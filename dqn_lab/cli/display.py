@@ -47,9 +47,7 @@ def following(runs: list[Run]) -> Iterator[None]:
     """Show progress while the runs train: a bar on a terminal, and plain lines anywhere else."""
     group, console = _Group(runs), Console(markup=False, highlight=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[line]}")
-    bar = Progress(
-        *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
-    )
+    bar = Progress(*columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal)
     task, is_over = bar.add_task(group.name, total=1, line=""), threading.Event()
 
     def follow() -> None:
@@ -82,9 +80,7 @@ def show_outcome(runs: list[Run], notes: list[str]) -> int:
         seconds = f"{record.timings.get('total', 0):.1f}"
         table.add_row(str(record.seed), record.status, f"{record.step:,}", score, seconds, str(run.path))
     # Without a terminal there is no width to keep to, and a folded path is no use to a script.
-    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 10_000).print(
-        table
-    )
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 10_000).print(table)
     for note in notes:
         print(note)
     for run, record in zip(runs, records, strict=True):

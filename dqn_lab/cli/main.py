@@ -24,9 +24,7 @@ def main() -> int:
     sys.path.append(str(Path.cwd()))
     try:
         if verb not in VERBS:
-            raise UserError(
-                f"Unknown command {verb}.{suggest(verb, VERBS)} The commands are {', '.join(VERBS)}."
-            )
+            raise UserError(f"Unknown command {verb}.{suggest(verb, VERBS)} The commands are {', '.join(VERBS)}.")
         status: int = importlib.import_module(f"dqn_lab.cli.{verb}").main(arguments)
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)

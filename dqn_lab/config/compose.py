@@ -83,9 +83,7 @@ def _explain(error: Exception) -> str:
         hint = suggest(option, error.options)
         return f"Unknown option {group}={option}.{hint}\nThe options are {', '.join(error.options)}."
     if isinstance(error, OverrideParseException):
-        return (
-            f"Cannot read {error.override}: {message.splitlines()[0]}.\nWrite key=value, or key='odd text'."
-        )
+        return f"Cannot read {error.override}: {message.splitlines()[0]}.\nWrite key=value, or key='odd text'."
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} has no value. Give it one."
     if isinstance(error, OmegaConfBaseException):

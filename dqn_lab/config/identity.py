@@ -19,8 +19,7 @@ def learning_settings(config: Config, *, exclude_defaults: bool = False) -> dict
 
 
 def config_digest(config: Config) -> str:
-    text = json.dumps(learning_settings(config, exclude_defaults=True), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:10]
+    return _digest(json.dumps(learning_settings(config, exclude_defaults=True), sort_keys=True))
 
 
 def switches(config: Config) -> dict[str, bool]:
@@ -46,10 +45,14 @@ def variant_label(config: Config) -> str:
 
 def env_label(config: Config) -> str:
     """The environment's id without its module, safe as a folder name and as a W&B tag."""
-    name = config.env.id.rpartition(":")[2]
-    return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[-48:].lstrip("-") or "env"
+    label = re.sub(r"[^A-Za-z0-9_]+", "-", config.env.id.rpartition(":")[2]).strip("-") or "env"
+    return label if len(label) <= 48 else f"{label[:37]}-{_digest(label)}"
 
 
 def config_folder(config: Config) -> Path:
     """`<env>/<variant>`. The digest covers every learning setting, so no two configs share it."""
     return Path(env_label(config), f"{variant_label(config)}-{config_digest(config)}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

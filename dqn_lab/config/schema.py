@@ -64,9 +64,7 @@ class AlgoConfig(Section):
         if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
             raise UserError(f"algo.v_min={self.v_min:g} must be below algo.v_max={self.v_max:g}.")
         if self.head == "categorical" and (self.v_min is None) != (self.v_max is None):
-            raise UserError(
-                "Set both algo.v_min and algo.v_max, or make both null to have each seed find its own support."
-            )
+            raise UserError("Set both algo.v_min and algo.v_max, or make both null so that each seed finds its own.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,7 +57,5 @@ def checked_observation(env: Env, observation: Any) -> np.ndarray:
     """A float32 copy, since an environment may write its next observation into the same array."""
     copy = np.array(observation, np.float32)
     if copy.shape != env.observation_space.shape:
-        raise ValueError(
-            f"an observation has shape {copy.shape}, and its space {env.observation_space.shape}"
-        )
+        raise ValueError(f"an observation has shape {copy.shape}, and its space {env.observation_space.shape}")
     return copy

@@ -3,6 +3,7 @@
 import importlib
 import warnings
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,7 +28,7 @@ class Task:
 
 
 def make_env(config: EnvConfig, **kwargs: Any) -> Env:
-    return gym.make(config.id, **{"disable_env_checker": True, **config.kwargs, **kwargs})
+    return gym.make(config.id, **{"disable_env_checker": True, **deepcopy(config.kwargs), **kwargs})
 
 
 def with_registered_id(config: EnvConfig) -> EnvConfig:

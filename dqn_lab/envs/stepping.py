@@ -29,7 +29,7 @@ class Environments(Stateful):
         self._rows = rows
         self._episodes: list[list[tuple[float, int]]] = [[] for _ in rows]  # (return, length)
         self._rewards = np.zeros(observations.shape[:2], np.float32)
-        self._endings = np.zeros(observations.shape[:2], np.int8)
+        self._endings: np.ndarray = np.zeros(observations.shape[:2], np.int8)
         # Flat, with a view for each lane: the loop in `step` has a few hundred nanoseconds to spend.
         self._lanes = [
             (lane, lane.env.step, observations[row, column])
@@ -57,7 +57,7 @@ class Environments(Stateful):
     def step(self, actions: np.ndarray) -> Outcome:
         """Take `actions`, which are [seed, lane] and count from 0."""
         finals: list[tuple[int, int, np.ndarray]] = []
-        rewards = []
+        rewards: list[float] = []
         self._endings.fill(RUNNING)
         chosen = (actions + self.task.first_action if self.task.first_action else actions).ravel().tolist()
         for (lane, step, current), action in zip(self._lanes, chosen, strict=True):
@@ -72,7 +72,7 @@ class Environments(Stateful):
                 self.failures.setdefault(len(rewards) // actions.shape[1], error)
                 reward = 0.0
             rewards.append(reward)
-        self._rewards.flat = rewards
+        self._rewards.ravel()[:] = rewards
         if not _all_finite(self.observations, self._rewards):
             self._fail_rows_that_are_not_finite()
         return Outcome(self.observations, self._rewards, self._endings, finals)
@@ -109,9 +109,7 @@ class Environments(Stateful):
             saved = state["lanes"][str(column)]
             replayed = lane.replay(saved)
             is_exact = replayed is not None and lane.score == saved["score"]
-            if not (
-                is_exact and np.array_equal(np.asarray(replayed, np.float32), self.observations[row, column])
-            ):
+            if not (is_exact and np.array_equal(np.asarray(replayed, np.float32), self.observations[row, column])):
                 self.observations[row, column] = lane.next_episode()
                 self.restarted.add(row)
 

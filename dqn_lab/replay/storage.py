@@ -56,9 +56,7 @@ class Storage(Stateful):
         """Store one step of every environment. `actions` is [seed, lane]."""
         now = self.count + self.lanes
         for row, lane, observation in outcome.final_observations:
-            self._final_places[row, lane] = self._finals.keep(
-                row, observation, now=now, until=now + self.capacity
-            )
+            self._final_places[row, lane] = self._finals.keep(row, observation, now=now, until=now + self.capacity)
         _add(
             self.transitions,
             self._frames,
@@ -79,9 +77,7 @@ class Storage(Stateful):
     def state(self, row: int) -> State:
         return {
             "count": self.count,
-            "transitions": {
-                name: self.transitions[name][row, : len(self)] for name in TRANSITION.fields or ()
-            },
+            "transitions": {name: self.transitions[name][row, : len(self)] for name in TRANSITION.fields or ()},
             "frames": self._frames[row, : len(self) + self.lanes],
             "finals": self._finals.state(row),
         }

@@ -39,9 +39,7 @@ class Mirror:
             )
             assert self._sender.stdin
             with suppress(OSError):
-                self._sender.stdin.write(
-                    json.dumps([str(run.path.absolute()) for run in self._runs]).encode() + b"\n"
-                )
+                self._sender.stdin.write(json.dumps([str(run.path.absolute()) for run in self._runs]).encode() + b"\n")
                 self._sender.stdin.flush()
         return self
 

@@ -24,9 +24,7 @@ def provenance(config: Config) -> dict[str, Any]:
             "system": platform.platform(),
             "cpu": torch.cpu.get_capabilities()["cpu_name"],
             "cpu_kernels": torch.backends.cpu.get_cpu_capability(),
-            "blas": sorted(
-                {f"{pool['internal_api']} {pool.get('architecture', '')}".strip() for pool in blas}
-            ),
+            "blas": sorted({f"{pool['internal_api']} {pool.get('architecture', '')}".strip() for pool in blas}),
             "gpu": None if config.device == "cpu" else torch.cuda.get_device_name(config.device),
         },
     }

@@ -55,7 +55,7 @@ class Recorder:
             self._write()
 
     def log(self, metrics: dict[str, float]) -> None:
-        """Add a line for the current step. Keys under time/ are the only ones that a rerun will not repeat."""
+        """Add a line for the current step. A rerun repeats all of it but the keys under time/."""
         step, seconds = self.record.step, self._stopwatch.read()
         speed = (step - self._logged_step) / (seconds["train"] - self._logged_seconds)
         self._logged_step, self._logged_seconds = step, seconds["train"]
@@ -66,11 +66,7 @@ class Recorder:
         self.record.train_return = metrics.get("train/return", self.record.train_return)
         if "eval/return" in metrics:
             self._latest_eval_return = metrics["eval/return"]
-            cut = (
-                f", with {count} episode(s) cut at eval.max_steps"
-                if (count := metrics["eval/cut_episodes"])
-                else ""
-            )
+            cut = f", with {count} episode(s) cut at eval.max_steps" if (count := metrics["eval/cut_episodes"]) else ""
             self._note(f"eval/return {metrics['eval/return']:.6g}{cut}")
 
     def finish(self, policy_arrays: dict[str, np.ndarray]) -> None:

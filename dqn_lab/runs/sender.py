@@ -1,4 +1,4 @@
-"""The process behind `Mirror`. It reads a list of run folders, follows them until its input ends, and reports."""
+"""The process behind `Mirror`. It follows a list of run folders until its input ends, then reports."""
 
 import json
 import os

@@ -37,7 +37,7 @@ def is_logged_in() -> bool:
 
 
 class WandbRun:
-    """W&B's step is the environment step, and only steps that W&B lacks are sent: sending is safe to repeat."""
+    """W&B's step is the environment step, and only the steps that it lacks are sent, so none repeats."""
 
     def __init__(self, run: Run, mode: Mode) -> None:
         config = run.config()
@@ -73,7 +73,5 @@ class WandbRun:
     def finish(self) -> None:
         record = self._run.record()
         self.send_new_lines()
-        self._wandb.summary.update(
-            record.model_dump(include={"status", "eval_return", "weights_sha256", "error"})
-        )
+        self._wandb.summary.update(record.model_dump(include={"status", "eval_return", "weights_sha256", "error"}))
         self._wandb.finish(exit_code=int(record.status != "finished"))

@@ -57,9 +57,7 @@ class Clock(Stateful):
             return 0.0
         if not self._epsilon_steps or self.step >= self._epsilon_steps:
             return self._epsilon.end
-        return (
-            self._epsilon.start + (self._epsilon.end - self._epsilon.start) * self.step / self._epsilon_steps
-        )
+        return self._epsilon.start + (self._epsilon.end - self._epsilon.start) * self.step / self._epsilon_steps
 
     @property
     def lr(self) -> float:

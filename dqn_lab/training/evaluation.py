@@ -54,10 +54,7 @@ def _play(
 ) -> Episodes:
     count, first_action = len(env_seeds), policy.task.first_action
     observations = np.array(
-        [
-            checked_observation(env, env.reset(seed=seed)[0])
-            for env, seed in zip(envs, env_seeds, strict=False)
-        ]
+        [checked_observation(env, env.reset(seed=seed)[0]) for env, seed in zip(envs, env_seeds, strict=False)]
     )
     values = policy.values(require_finite(observations, "observation"))
     predicted = values.max(axis=1).astype(float)

@@ -27,12 +27,8 @@ def with_resolved_device(config: Config, task: Task) -> Config:
     if config.device == "auto":
         is_large = _network(config, task).layout.size * config.train.batch_size >= _WORTH_A_GPU
         return replace(config, device="cuda" if is_large and torch.cuda.is_available() else "cpu")
-    if config.device != "cpu" and int(config.device.partition(":")[2] or 0) >= (
-        found := torch.cuda.device_count()
-    ):
-        raise UserError(
-            f"device={config.device}, but torch finds {found or 'no'} GPU(s) here. Use device=cpu."
-        )
+    if config.device != "cpu" and int(config.device.partition(":")[2] or 0) >= (found := torch.cuda.device_count()):
+        raise UserError(f"device={config.device}, but torch finds {found or 'no'} GPU(s) here. Use device=cpu.")
     return config
 
 
