@@ -17,7 +17,7 @@ threads: 1    # threads per process
 env:
   id: CartPole-v1  # what gymnasium.make gets; module:Name-v0 imports the module first
   kwargs: {}       # passed on to gymnasium.make
-  num_envs: 4      # environments per seed
+  num_envs: 8      # environments per seed
   accepts: "*"     # the ids that the chosen `env` option's settings suit
 
 algo:
@@ -31,12 +31,12 @@ algo:
   v_max: null    # its highest atom
   epsilon:       # ε-greedy, unless network.noisy is on
     start: 1.0
-    end: 0.05
-    fraction: 0.2  # share of the run over which ε falls
+    end: 0.02
+    fraction: 0.1  # share of the run over which ε falls
     steps: null    # the same in environment steps; wins over the fraction
 
 network:
-  hidden: [64, 64]   # dense widths
+  hidden: [128, 128] # dense widths
   dueling: false     # separate value and advantage streams
   stream_layers: 0   # how many of the last dense widths each dueling stream has to itself
   noisy: false       # learned noise in every dense layer, in place of ε-greedy
@@ -53,9 +53,9 @@ buffer:
 train:
   steps: 100_000       # environment steps per seed
   warmup: 1_000        # steps of random actions before the first update
-  every: 4             # environment steps per update; 0.5 is two updates a step
-  batch_size: 64       # transitions per update
-  target_every: 200    # environment steps between copies to the target network, when tau is 1
+  every: 8             # environment steps per update; 0.5 is two updates a step
+  batch_size: 128      # transitions per update
+  target_every: 300    # environment steps between copies to the target network, when tau is 1
   tau: 1.0             # below 1, the target is blended this much after every update instead
   optimizer: adam      # adam or rmsprop (centred)
   optimizer_eps: 1.0e-8  # added to the optimiser's denominator

@@ -30,6 +30,8 @@ class Stateful:
                     state[name] = value[row, ...]
                 case int() | float():
                     state[name] = value
+                case other if other is not None:
+                    raise TypeError(f"{type(self).__name__}.{name} is a {type(value).__name__}, which cannot be saved")
         return state
 
     def restore(self, row: int, state: State) -> None:

@@ -67,6 +67,7 @@ class Faulty(CartPoleEnv):
                 raise RuntimeError("the simulator is down")
             reward = {"nan_reward": np.nan, "huge_reward": 1e37}.get(self.fault, reward)
             observation = observation * np.nan if self.fault == "nan_observation" else observation
+            observation = observation[:1] if self.fault == "short_observation" else observation
         return observation, reward, *rest
 
 

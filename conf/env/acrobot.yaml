@@ -3,5 +3,5 @@ env:
   id: Acrobot-v1
   accepts: Acrobot-v?
 algo:
-  v_min: ${forever:-1,${algo.gamma}}
-  v_max: 0
+  v_min: ${forever:-1}
+  v_max: ${forever:0}

@@ -3,5 +3,5 @@ env:
   id: CartPole-v1
   accepts: CartPole-v?
 algo:
-  v_min: 0
-  v_max: ${forever:1,${algo.gamma}}
+  v_min: ${forever:0}
+  v_max: ${forever:1}

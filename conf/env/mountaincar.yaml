@@ -3,5 +3,5 @@ env:
   id: MountainCar-v0
   accepts: MountainCar-v?
 algo:
-  v_min: ${forever:-1,${algo.gamma}}
-  v_max: 0
+  v_min: ${forever:-1}
+  v_max: ${forever:0}

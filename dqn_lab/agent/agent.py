@@ -16,7 +16,7 @@ from dqn_lab.config.schema import Config
 from dqn_lab.envs.making import Task
 from dqn_lab.randomness import Purpose, RandomStream
 from dqn_lab.replay.storage import Batch
-from dqn_lab.state import Stateful
+from dqn_lab.state import State, Stateful
 
 
 class Agent(Stateful):
@@ -86,6 +86,15 @@ class Agent(Stateful):
             named = self.network.layout.views(flat[row : row + 1].cpu())
             arrays |= {name + suffix: view[0].copy() for name, view in named.items()}
         return arrays
+
+    def state(self, row: int) -> State:
+        # The weights are saved flat, so the layout goes with them: a later version can then tell, and migrate.
+        return super().state(row) | {"layout": self.network.layout.description}
+
+    def restore(self, row: int, state: State) -> None:
+        if state["layout"] != self.network.layout.description:
+            raise ValueError("the saved weights are laid out for another network")
+        super().restore(row, state)
 
     def _assess(
         self,

@@ -21,6 +21,7 @@ class Layout:
         sizes = [math.prod(shape) for shape in shapes.values()]
         self._sizes = [*sizes, -sum(sizes) % _PADDING]
         self.size = sum(self._sizes)
+        self.description = [[name, list(shape)] for name, shape in shapes.items()]
 
     def unpack(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of `flat`, through which gradients flow."""

@@ -31,8 +31,10 @@ class Weights(Stateful):
 
     def draw_tracked(self) -> NamedWeights:
         """The same, for `gradients` to differentiate."""
-        mean, sigma = self._tracked[0], self._tracked[-1]
-        return self._layout.unpack(torch.addcmul(mean, sigma, self._noise.draw()) if self._noise else mean)
+        if self._noise is None:
+            return self._layout.unpack(self._tracked[0])
+        mean, sigma = self._tracked
+        return self._layout.unpack(torch.addcmul(mean, sigma, self._noise.draw()))
 
     def gradients(self, losses: Tensor, loss_weights: Tensor) -> Sequence[Tensor]:
         """Of the sum of `loss_weights * losses`, one for each of `tensors`."""
@@ -41,7 +43,10 @@ class Weights(Stateful):
     def follow(self, leader: "Weights", tau: float = 1.0) -> None:
         """Move the share `tau` of the way to the leader's weights."""
         for own, leading in zip(self.tensors, leader.tensors, strict=True):
-            own.copy_(leading) if tau == 1 else own.lerp_(leading, tau)
+            if tau == 1:
+                own.copy_(leading)
+            else:
+                own.lerp_(leading, tau)
 
     def copy(self) -> "Weights":
         sigma = None if self.sigma is None else self.sigma.clone()

@@ -24,10 +24,14 @@ _GROUPS = {"algo", "network", "buffer", "env", "+experiment"}
 _FREE_TEXT = {"out", "wandb.project", "wandb.entity"}
 
 
-def _forever(reward: float, gamma: Any) -> float | None:
-    """`${forever:r,γ}`: the discounted return of `reward` at every step, if there is one."""
-    has_limit = isinstance(gamma, int | float) and 0 <= gamma < 1
-    return round(reward / (1 - gamma), 6) if has_limit else None
+def _forever(reward: float, *, _root_: DictConfig) -> float | None:
+    """`${forever:r}`: the discounted return of r at every step.
+
+    Null, so that each seed finds its own support, where γ leaves it unbounded or `env.kwargs` may change the rewards.
+    """
+    gamma = OmegaConf.select(_root_, "algo.gamma")
+    is_known = isinstance(gamma, int | float) and 0 <= gamma < 1 and not OmegaConf.select(_root_, "env.kwargs")
+    return round(reward / (1 - gamma), 6) if is_known else None
 
 
 OmegaConf.register_new_resolver("forever", _forever, replace=True)
@@ -57,8 +61,10 @@ def as_meant(override: str) -> str:
     if not equals:
         return override
     if key in _GROUPS:
-        packaged = {path.name for path in files(CONFIG_MODULE).joinpath(key.lstrip("+")).iterdir()}
-        options = (name.lower() if f"{name.lower()}.yaml" in packaged else name for name in value.split(","))
+        if value.lower() in ("", "null"):
+            raise UserError(f"{key} has no value. Give it one of the options that --help lists.")
+        group = files(CONFIG_MODULE) / key.lstrip("+")
+        options = (name.lower() if (group / f"{name.lower()}.yaml").is_file() else name for name in value.split(","))
         return f"{key}={','.join(options)}"
     if key in _FREE_TEXT and value != "null" and "${" not in value and not value.startswith(("'", '"')):
         return f"{key}={QuotedString(value, Quote.single).with_quotes()}"

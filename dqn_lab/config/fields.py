@@ -8,6 +8,11 @@ from pydantic import BeforeValidator, Field, FiniteFloat
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
+    if isinstance(value, str):  # pydantic would read 0-4 as -4, and refuse a quoted 1e5
+        try:
+            return float(value)
+        except ValueError:
+            raise ValueError("should be a number") from None
     return value
 
 

@@ -25,14 +25,14 @@ class Environments(Stateful):
         self.task = task
         self.observations = observations  # [seed, lane, feature]
         self.failures: dict[int, Exception] = {}
-        self.restarted: set[int] = set()  # rows that `restore` could not bring back to mid-episode
+        self.restarted: dict[int, list[int]] = {}  # by row, the lanes that `restore` had to give a fresh episode
         self._rows = rows
         self._episodes: list[list[tuple[float, int]]] = [[] for _ in rows]  # (return, length)
         self._rewards = np.zeros(observations.shape[:2], np.float32)
         self._endings: np.ndarray = np.zeros(observations.shape[:2], np.int8)
         # Flat, with a view for each lane: the loop in `step` has a few hundred nanoseconds to spend.
         self._lanes = [
-            (lane, lane.env.step, observations[row, column])
+            (row, column, lane, observations[row, column])
             for row, lanes in enumerate(rows)
             for column, lane in enumerate(lanes)
         ]
@@ -60,16 +60,18 @@ class Environments(Stateful):
         rewards: list[float] = []
         self._endings.fill(RUNNING)
         chosen = (actions + self.task.first_action if self.task.first_action else actions).ravel().tolist()
-        for (lane, step, current), action in zip(self._lanes, chosen, strict=True):
+        size = self.observations.shape[2]
+        for (row, column, lane, current), action in zip(self._lanes, chosen, strict=True):
             try:
-                observation, raw_reward, terminated, truncated, _ = step(action)
+                observation, raw_reward, terminated, truncated, _ = lane.env.step(action)
                 lane.actions.append(action)
                 lane.score += (reward := float(raw_reward))
                 if terminated or truncated:
-                    observation = self._end_episode(len(rewards), observation, terminated, finals)
-                current[:] = observation
+                    observation = self._end_episode(row, column, observation, terminated, finals)
+                # The length is checked because NumPy would spread a single number over the whole row.
+                current[:] = observation if len(observation) == size else checked_observation(lane.env, observation)
             except Exception as error:
-                self.failures.setdefault(len(rewards) // actions.shape[1], error)
+                self.failures.setdefault(row, error)
                 reward = 0.0
             rewards.append(reward)
         self._rewards.ravel()[:] = rewards
@@ -111,12 +113,11 @@ class Environments(Stateful):
             is_exact = replayed is not None and lane.score == saved["score"]
             if not (is_exact and np.array_equal(np.asarray(replayed, np.float32), self.observations[row, column])):
                 self.observations[row, column] = lane.next_episode()
-                self.restarted.add(row)
+                self.restarted.setdefault(row, []).append(column)
 
     def _end_episode(
-        self, index: int, last: np.ndarray, terminated: bool, finals: list[tuple[int, int, np.ndarray]]
+        self, row: int, column: int, last: np.ndarray, terminated: bool, finals: list[tuple[int, int, np.ndarray]]
     ) -> np.ndarray:
-        row, column = divmod(index, self._endings.shape[1])
         lane = self._rows[row][column]
         if not terminated:
             finals.append((row, column, require_finite(checked_observation(lane.env, last), "observation")))

@@ -12,40 +12,41 @@ class FinalObservations(Stateful):
     still bootstrap from them.
     """
 
-    def __init__(self, seeds: int, size: int, dtype: np.dtype) -> None:
+    def __init__(self, seeds: int, size: int, dtype: np.dtype, *, lifetime: int) -> None:
         self.observations = np.zeros((seeds, 1, size), dtype)
-        self._needed_until = np.zeros((seeds, 1), np.int64)  # in transitions stored
+        self._lifetime = lifetime  # like the times below, in transitions stored
+        self._kept_at = np.zeros((seeds, 1), np.int64)  # 0 where nothing has been kept
         self._next = np.zeros(seeds, np.int64)
 
-    def keep(self, row: int, observation: np.ndarray, *, now: int, until: int) -> int:
-        """Store an observation that is needed `until` that many transitions exist, and return its place."""
-        places = self._needed_until.shape[1]
+    def keep(self, row: int, observation: np.ndarray, *, now: int) -> int:
+        """Store an observation, and return its place."""
+        places = self._kept_at.shape[1]
         place = int(self._next[row]) % places
-        if self._needed_until[row, place] > now:
+        if self._kept_at[row, place] > max(now - self._lifetime, 0):
             place = places
             self._grow(2 * places)
         self.observations[row, place] = observation
-        self._needed_until[row, place] = until
+        self._kept_at[row, place] = now
         self._next[row] = place + 1
         return place
 
     def state(self, row: int) -> State:
-        needed_until = np.trim_zeros(self._needed_until[row], "b")
+        kept_at = np.trim_zeros(self._kept_at[row], "b")
         return {
-            "observations": self.observations[row, : len(needed_until)],
-            "needed_until": needed_until,
+            "observations": self.observations[row, : len(kept_at)],
+            "kept_at": kept_at,
             "next": int(self._next[row]),
         }
 
     def restore(self, row: int, state: State) -> None:
-        used = len(state["needed_until"])
+        used = len(state["kept_at"])
         self._grow(used)
-        self._needed_until[row] = 0
-        self._needed_until[row, :used] = state["needed_until"]
+        self._kept_at[row, :used] = state["kept_at"]
+        self._kept_at[row, used:] = 0
         self.observations[row, :used] = state["observations"]
         self._next[row] = state["next"]
 
     def _grow(self, places: int) -> None:
-        if (more := places - self._needed_until.shape[1]) > 0:
+        if (more := places - self._kept_at.shape[1]) > 0:
             self.observations = np.pad(self.observations, ((0, 0), (0, more), (0, 0)))
-            self._needed_until = np.pad(self._needed_until, ((0, 0), (0, more)))
+            self._kept_at = np.pad(self._kept_at, ((0, 0), (0, more)))

@@ -24,7 +24,10 @@ class Sampler(Stateful, ABC):
     uses_errors = False  # on a GPU, fetching them costs a wait at every update
 
     def added(self, first: int, count: int) -> None:
-        """Transitions number `first` to `first + count - 1` were stored, each at its number mod capacity."""
+        """Transitions number `first` to `first + count - 1` are new, or have gained a reward.
+
+        Each lies in the slot of its number mod capacity.
+        """
 
     @abstractmethod
     def draw(self, stored: int, progress: float) -> Draw:

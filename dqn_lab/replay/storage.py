@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dqn_lab.compiled import compiled
-from dqn_lab.envs.outcome import RUNNING, TERMINATED, Outcome
+from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED, Outcome
 from dqn_lab.replay.finals import FinalObservations
 from dqn_lab.state import State, Stateful
 
@@ -46,7 +46,7 @@ class Storage(Stateful):
         # One step longer than the ring of transitions, for the newest ones' next observations.
         self._frames = np.zeros((seeds, capacity + self.lanes, size), first_observations.dtype)
         self._frames[:, : self.lanes] = first_observations
-        self._finals = FinalObservations(seeds, size, first_observations.dtype)
+        self._finals = FinalObservations(seeds, size, first_observations.dtype, lifetime=capacity)
         self._final_places = np.zeros((seeds, self.lanes), np.int64)
 
     def __len__(self) -> int:
@@ -56,7 +56,7 @@ class Storage(Stateful):
         """Store one step of every environment. `actions` is [seed, lane]."""
         now = self.count + self.lanes
         for row, lane, observation in outcome.final_observations:
-            self._final_places[row, lane] = self._finals.keep(row, observation, now=now, until=now + self.capacity)
+            self._final_places[row, lane] = self._finals.keep(row, observation, now=now)
         _add(
             self.transitions,
             self._frames,
@@ -70,6 +70,28 @@ class Storage(Stateful):
             self._gamma,
         )
         self.count = now
+
+    def newest(self) -> tuple[int, int]:
+        """The first number, and the count, of the transitions that the last step may have changed."""
+        count = min(self._n_step * self.lanes, self.count)
+        return self.count - count, count
+
+    def cut(self, row: int, lane: int, first_observation: np.ndarray) -> None:
+        """End a lane's episode where it stands, as a time limit would, and begin another."""
+        frame = (self.count + lane) % self._frames.shape[1]
+        first, count = self.newest()
+        slots = np.arange(first + lane, first + count, self.lanes) % self.capacity
+        transitions = self.transitions[row]
+        if len(waiting := slots[transitions["next_frame"][slots] == frame]):
+            transitions["next_frame"][waiting] = ~self._finals.keep(row, self._frames[row, frame], now=self.count)
+            transitions["ending"][slots[-1]] = TRUNCATED
+        self._frames[row, frame] = first_observation
+
+    def keep(self, rows: list[int]) -> None:
+        """Drop every seed but these, whose rows ascend. In place, since a copy might not fit in memory."""
+        for new_row, row in enumerate(rows):
+            self.restore(new_row, self.state(row))
+        self.transitions, self._frames = self.transitions[: len(rows)], self._frames[: len(rows)]
 
     def gather(self, slots: np.ndarray) -> Batch:
         return Batch(*_gather(self.transitions, self._frames, self._finals.observations, slots))

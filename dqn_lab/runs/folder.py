@@ -14,7 +14,7 @@ from dqn_lab.config.saved import config_to_yaml, load_config
 from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.files import replace_file
-from dqn_lab.runs.record import FORMAT, Record
+from dqn_lab.runs.record import FORMAT, Record, Status
 
 if TYPE_CHECKING:
     from dqn_lab.envs.making import Task
@@ -57,6 +57,9 @@ class Run:
             return Record.model_validate(data)
         except (OSError, ValidationError, ValueError, KeyError, TypeError) as error:
             raise UserError(f"Cannot read {self.record_path}. {describe(error)}") from None
+
+    def status(self) -> Status:
+        return self.record().status
 
     def write_record(self, record: Record) -> None:
         replace_file(self.record_path, record.model_dump_json(indent=2).encode() + b"\n")

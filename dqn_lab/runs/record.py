@@ -9,6 +9,16 @@ FORMAT = 1
 Status = Literal["pending", "running", "finished", "interrupted", "failed"]
 
 
+class Sitting(BaseModel):
+    """One stretch of training by one process. A run that was never resumed has one."""
+
+    started: str
+    from_step: int
+    pack: tuple[int, ...]
+    provenance: dict[str, Any]
+    restarted_episodes: int = 0  # environments that could not be brought back to where they were
+
+
 class Record(BaseModel):
     model_config = ConfigDict(extra="allow")  # what a later version adds within the format is kept
 
@@ -29,4 +39,5 @@ class Record(BaseModel):
     created: str
     ended: str | None = None
     timings: dict[str, float] = {}  # seconds, for the whole pack
-    provenance: dict[str, Any] = {}
+    provenance: dict[str, Any] = {}  # of the latest sitting
+    sittings: list[Sitting] = []

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from dqn_lab.errors import describe
 from dqn_lab.runs.files import replace_file
 from dqn_lab.runs.folder import Run, timestamp
-from dqn_lab.runs.record import Status
+from dqn_lab.runs.record import Sitting, Status
 
 _RECORD_EVERY_SECONDS = 0.5
 
@@ -46,6 +46,7 @@ class Recorder:
 
     def start(self, provenance: dict[str, Any], *, pack: tuple[int, ...]) -> None:
         self.record.status, self.record.provenance, self.record.pack = "running", provenance, pack
+        self.record.sittings.append(Sitting(started=timestamp(), from_step=0, pack=pack, provenance=provenance))
         self._note(f"started, in a pack of {len(pack)}")
         self._write()
 

@@ -9,23 +9,24 @@ from dqn_lab.config.schema import Config
 from dqn_lab.envs.stepping import Environments
 from dqn_lab.replay.samplers import make_sampler
 from dqn_lab.replay.storage import Storage
-from dqn_lab.state import Stateful
+from dqn_lab.state import State, Stateful
 from dqn_lab.training.clock import Clock, Event
 
 
 class Pack(Stateful):
-    """Row i of every part belongs to `config.seed[i]`. The environments keep their own state."""
+    """Row i of every part belongs to `config.seed[i]`."""
 
-    saved = ("clock", "agent", "storage", "sampler", "support_finder")
+    saved = ("clock", "agent", "sampler", "support_finder")  # `state` adds the replay and the environments
 
-    def __init__(self, config: Config, environments: Environments) -> None:
+    def __init__(self, config: Config, environments: Environments, storage: Storage | None = None) -> None:
         self.config, self.environments = config, environments
         algo = config.algo
         self.clock = Clock(config)
         self.agent = Agent(config, environments.task)
-        self.storage = Storage(
-            environments.observations, capacity=config.replay_size, n_step=algo.n_step, gamma=algo.gamma
-        )
+        if storage is None:
+            first_observations = environments.observations
+            storage = Storage(first_observations, capacity=config.replay_size, n_step=algo.n_step, gamma=algo.gamma)
+        self.storage = storage
         self.sampler = make_sampler(config)
         self.support_finder = None
         if isinstance(self.agent.head, CategoricalHead) and algo.v_min is None:
@@ -35,8 +36,8 @@ class Pack(Stateful):
         """Act in every environment, remember what happened, and learn as much as is due."""
         actions = self.agent.act(self.environments.observations, self.clock.epsilon)
         outcome = self.environments.step(actions)
-        self.sampler.added(self.storage.count, self.storage.lanes)
         self.storage.add(actions, outcome)
+        self.sampler.added(*self.storage.newest())
         for event in self.clock.advance():
             if event is Event.UPDATE:
                 self._update()
@@ -60,10 +61,24 @@ class Pack(Stateful):
         learning = enumerate(self.agent.take_metrics())
         return [self.environments.take_metrics(row) | metrics | shared for row, metrics in learning]
 
+    def state(self, row: int) -> State:
+        return super().state(row) | {"storage": self.storage.state(row), "environments": self.environments.state(row)}
+
+    def restore(self, row: int, state: State) -> None:
+        super().restore(row, state)
+        self.storage.restore(row, state["storage"])
+        self.environments.restore(row, state["environments"])
+        for lane in self.environments.restarted.get(row, ()):
+            self.storage.cut(row, lane, self.environments.observations[row, lane])
+
     def keep(self, rows: list[int]) -> "Pack":
-        """A pack of these rows alone, which goes on with the bits that they would have had here."""
+        """A pack of these rows alone, which goes on with the bits that they would have had here.
+
+        It takes over the live environments and the replay's memory, so this pack is spent.
+        """
         config = replace(self.config, seed=tuple(self.config.seed[row] for row in rows))
-        smaller = Pack(config, self.environments.keep(rows))
+        self.storage.keep(rows)
+        smaller = Pack(config, self.environments.keep(rows), self.storage)
         for new_row, row in enumerate(rows):
-            smaller.restore(new_row, self.state(row))
+            Stateful.restore(smaller, new_row, Stateful.state(self, row))
         return smaller

@@ -73,6 +73,8 @@ def test_a_named_support_follows_gamma_and_another_task_inherits_none():
         "env=cartpole algo.gamma=0.99": (0, 100),
         "env=cartpole algo.gamma=0.999": (0, 1000),
         "env=acrobot algo.gamma=0.9": (-10, 0),
+        "env=cartpole algo=c51 algo.gamma=1": (None, None),
+        "env=cartpole env.kwargs.sutton_barto_reward=true": (None, None),
         "env.id=Acrobot-v1": (None, None),
     }
     assert {line: (config(line).algo.v_min, config(line).algo.v_max) for line in supports} == supports

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small import advance, small_pack
+from small import advance, first_slots, small_pack
 
 from dqn_lab.agent.policy import Policy
 from dqn_lab.envs import stepping
@@ -44,9 +44,18 @@ def test_an_environment_is_restored_in_mid_episode(env, steps):
     assert original.take_metrics(1) == restored.take_metrics(1) != {}
 
 
-def test_an_environment_that_cannot_be_restored_starts_a_fresh_episode_and_says_so():
-    pack = small_pack("env.id=toy_envs:Forgetful-v0")
-    environments = advance(pack, 4).environments
-    environments.restore(0, environments.state(0))
-    assert environments.restarted == {0}
-    assert all(len(lane["actions"]) == 0 for lane in environments.state(0)["lanes"].values())
+def test_an_environment_that_cannot_be_restored_starts_afresh_and_replay_sees_a_time_limit():
+    pack = small_pack("env.id=toy_envs:Forgetful-v0 env.kwargs.lengths=[99] algo.n_step=3 algo.gamma=1", steps=10)
+    pack.restore(0, pack.state(0))
+    assert pack.environments.restarted == {0: [0, 1]}
+    fresh = pack.environments.observations[0].copy()
+    batch = first_slots(advance(pack, 20), 20)
+    assert fresh.max() < 1
+    assert np.array_equal(batch.observations[0, 10:12], fresh)
+    assert batch.rewards[0, ::2].tolist() == [3, 3, 3, 2, 1] * 2
+    np.testing.assert_allclose((batch.next_observations - batch.observations)[..., 0], batch.rewards, atol=1e-5)
+
+
+def test_an_observation_of_the_wrong_shape_fails_its_seed(train):
+    (run,) = train("env.id=toy_envs:Faulty-v0 env.kwargs.fault=short_observation seed=1")
+    assert "shape (1,), and its space (4,)" in run.record().error

@@ -64,3 +64,10 @@ def test_learning_sets_the_priorities_of_its_batch():
     pack = small_pack("algo=per", steps=104)
     assert pack.clock.updates == 1
     assert 1 <= (pack.sampler.tree.leaves[0, :104] != 1).sum() <= 11
+
+
+def test_a_transition_keeps_the_largest_priority_until_its_sum_is_complete():
+    pack = small_pack("algo=per algo.n_step=3", steps=50)
+    pack.sampler.tree.set(np.arange(50)[None], np.full((1, 50), 0.01))
+    pack.step()
+    assert pack.sampler.tree.leaves[0, 44:52].tolist() == [0.01] * 2 + [1] * 6

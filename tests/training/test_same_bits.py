@@ -52,10 +52,9 @@ def test_evaluating_and_logging_change_nothing(train, algo):
 @pytest.mark.parametrize("stop", [50, 330])
 def test_a_seed_goes_on_from_its_state_in_another_pack(line, stop):
     unbroken = small_pack(f"{line} seed=[1,2,3]", steps=stop)
-    saved = copy.deepcopy((unbroken.state(2), unbroken.environments.state(2)))
+    saved = copy.deepcopy(unbroken.state(2))
     resumed = small_pack(f"{line} seed=3")
-    resumed.restore(0, saved[0])
-    resumed.environments.restore(0, saved[1])
+    resumed.restore(0, saved)
     advance(unbroken, 600), advance(resumed, 600)
     np.testing.assert_equal(resumed.agent.state(0), unbroken.agent.state(2))
     assert resumed.take_metrics()[0] == unbroken.take_metrics()[2]
