@@ -8,6 +8,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
   - override hydra/help: dqn_lab
+  - override hydra/sweeper: packs
 
 seed: 0       # an integer, or a list of them to train together
 out: null     # the study folder; null makes a new one under runs/
@@ -52,6 +53,7 @@ buffer:
 
 train:
   steps: 100_000       # environment steps per seed
+  earlier_budgets: []  # set by `resume train.steps=N`: where the run had ended before
   warmup: 1_000        # steps of random actions before the first update
   every: 8             # environment steps per update; 0.5 is two updates a step
   batch_size: 128      # transitions per update
@@ -73,10 +75,26 @@ eval:
 log:
   every: 1_000  # environment steps between lines of metrics.jsonl
 
+checkpoint:
+  every_seconds: 60  # more if writing would take over 2% of the time; null for only when stopped
+  keep: false        # a finished run keeps its checkpoint, replay included, and can be trained further
+
 wandb:
   mode: auto  # auto (online if logged in, else offline), online, offline or disabled
   project: dqn-lab
   entity: null  # a team; null is your default
+
+# These two are about the command, and are no part of a run's config.
+launch:
+  dry_run: false             # list the runs, with their memory and disk, and stop
+  workers: null              # processes of a sweep; null is as many as the cores and the memory allow
+  pack_size: null            # the most seeds in a pack; null chooses
+  allow_changed_code: false  # add to, or resume, a study that other code or versions made
+
+search:
+  trials: null     # with a number, Optuna searches the swept values in place of trying them all
+  batch: 4         # trials that train at the same time
+  final_seeds: 10  # fresh seeds on which the winner is scored
 
 # dqn_lab writes its own run folders, and only once the config has passed its checks.
 hydra:

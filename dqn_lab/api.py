@@ -16,14 +16,11 @@ def train(*overrides: str) -> list[Run]:
     >>> runs = train("algo=rainbow", "env=cartpole", "seed=[0,1,2]")
     >>> [run.record().eval_return for run in runs]
     """
-    from dqn_lab.config.compose import compose
-    from dqn_lab.runs.mirror import Mirror
-    from dqn_lab.training.preparation import prepare_runs
+    from dqn_lab.config.compose import composing, configs_from, options_from
+    from dqn_lab.sweep.launch import launch
+    from dqn_lab.sweep.study import entries_for
 
-    runs = prepare_runs(compose(overrides), command=["dqn-lab", "train", *overrides])
-
-    from dqn_lab.training.trainer import train_pack
-
-    with Mirror(runs):
-        train_pack(runs)
-    return runs
+    with composing(overrides) as composed:
+        entries, options = entries_for(configs_from(composed)), options_from(composed)
+    launch(entries, options.launch, command=["dqn-lab", "train", *overrides], quiet=True)
+    return [entry.run for entry in entries]

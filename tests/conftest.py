@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from small import SMALL
 from wandb_server import WandbServer
 
 import dqn_lab
+from dqn_lab.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -44,6 +46,22 @@ def command():
     def run(line, *more):
         arguments = [sys.executable, "-m", "dqn_lab", *line.split(), *map(str, more)]
         return subprocess.run(arguments, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=300)
+
+    return run
+
+
+@pytest.fixture
+def refusal(monkeypatch, capsys):
+    """Runs a command that must be refused, in this process, and gives its message."""
+
+    def run(line):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", ["dqn-lab", *line.split()])
+            patch.setattr(signal, "signal", lambda *_: None)
+            assert main() == 2
+        message = capsys.readouterr().err
+        assert len(message.splitlines()) <= 2
+        return message
 
     return run
 

@@ -1,10 +1,14 @@
 """Configs and packs that are small enough to train in a moment."""
 
 import itertools
+import signal
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 
-from dqn_lab.config.compose import compose
+from dqn_lab.config.compose import composing, configs_from
 from dqn_lab.envs.making import inspect_task
 from dqn_lab.envs.stepping import Environments
 from dqn_lab.training.pack import Pack
@@ -30,6 +34,12 @@ SMALL = (
 
 def small_config(line=""):
     return compose([*SMALL.split(), *line.split()])
+
+
+def compose(overrides):
+    with composing(overrides) as composed:
+        configs = configs_from(composed)
+    return replace(configs[0], seed=tuple(config.seed[0] for config in configs))
 
 
 def small_pack(line="", steps=0):
@@ -58,3 +68,16 @@ def results(run):
     record = run.record()
     assert record.status == "finished", record.error
     return record.weights_sha256, record.eval_return, curves(run)
+
+
+def stopped_at(step, train):
+    """Calls `train`, and presses Ctrl-C when its pack reaches `step`."""
+    usual = Pack.step
+
+    def step_and_press(pack):
+        usual(pack)
+        if pack.clock.step == step:
+            signal.raise_signal(signal.SIGINT)
+
+    with patch.object(Pack, "step", step_and_press), pytest.raises(KeyboardInterrupt):
+        train()

@@ -1,6 +1,10 @@
 """Environments for the tests, as `env.id=toy_envs:Counter-v0`."""
 
 import itertools
+import os
+import signal
+import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -106,7 +110,36 @@ class OneGoodAction(Probe):
         return float(action), False
 
 
-for env in (Counter, Alternating, Faulty, Forgetful, LateReward):
+class Crashing(Counter):
+    """Takes its process down, or raises, for as long as a file named `broken` lies in the current folder."""
+
+    def __init__(self, how="never"):
+        super().__init__()
+        self.how = how
+
+    def step(self, action):
+        if self.how != "never" and Path("broken").exists():
+            if self.how == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            raise RuntimeError(f"the simulator says {self.how}")
+        return super().step(action)
+
+
+class Slow(Counter):
+    """Leaves a file named `stepping`, and then takes its time over each step."""
+
+    def __init__(self, seconds, after=0):
+        super().__init__(lengths=[0])
+        self.seconds, self.after = seconds, after
+
+    def step(self, action):
+        if self.count[0] >= self.after:
+            Path("stepping").touch()
+            time.sleep(self.seconds)
+        return super().step(action)
+
+
+for env in (Crashing, Slow, Counter, Alternating, Faulty, Forgetful, LateReward):
     gym.register(f"{env.__name__}-v0", env)
 gym.register("OneGoodAction-v0", OneGoodAction, max_episode_steps=5)
 gym.register("NeedsBox2D-v0", lambda: (_ for _ in ()).throw(gym.error.DependencyNotInstalled("Box2D is missing")))

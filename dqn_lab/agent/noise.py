@@ -54,7 +54,10 @@ class FactorisedNoise(Noise):
         return self._noise
 
 
-NOISES = {"factorised": FactorisedNoise, "independent": IndependentNoise}
+NOISES: dict[str, type[FactorisedNoise | IndependentNoise]] = {
+    "factorised": FactorisedNoise,
+    "independent": IndependentNoise,
+}
 
 
 def initial_sigma(network: Network, sigma0: float) -> Tensor:

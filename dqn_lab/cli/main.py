@@ -1,17 +1,21 @@
 """`dqn-lab VERB ...`: each verb is a module with a `main(arguments) -> exit status`."""
 
 import importlib
+import signal
 import sys
 from pathlib import Path
 
 from dqn_lab.errors import UserError, suggest
+from dqn_lab.stopping import Stopped, raise_stopped
 
 VERBS = {
-    "train": "train one or more seeds of a config",
+    "train": "train seeds of a config; with -m, a sweep or a search",
+    "resume": "finish a run or a study, add seeds, or train further",
+    "reproduce": "run a run, a study or a config.yaml again, and check the result",
     "sync": "send runs to Weights & Biases",
 }
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 
 
 def main() -> int:
@@ -22,6 +26,7 @@ def main() -> int:
         return 0
     # As under `python -m`, the user's own modules are found in the current folder.
     sys.path.append(str(Path.cwd()))
+    signal.signal(signal.SIGTERM, raise_stopped)
     try:
         if verb not in VERBS:
             raise UserError(f"Unknown command {verb}.{suggest(verb, VERBS)} The commands are {', '.join(VERBS)}.")
@@ -29,7 +34,7 @@ def main() -> int:
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        return 128 + (stop.signal_number if isinstance(stop, Stopped) else signal.SIGINT)
     return status

@@ -2,41 +2,77 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import hydra
+from hydra.core.plugins import Plugins
+from hydra_plugins.dqn_lab_sweeper import PackSweeper
 from omegaconf import DictConfig
 
-from dqn_lab.config.compose import CONFIG_MODULE, as_meant, from_hydra, plain_errors
-from dqn_lab.config.schema import Config
+from dqn_lab.config.compose import CONFIG_MODULE, as_meant, configs_from, options_from, plain_errors
 from dqn_lab.errors import UserError
+
+if TYPE_CHECKING:
+    from dqn_lab.sweep.grid import Sweep
+
+_MULTIRUN, _SHOW_CONFIG = {"-m", "--multirun"}, {"-c", "--cfg"}
+_NEED_MULTIRUN = ("hydra/launcher=", "search.trials=")  # Hydra would ignore these without it
 
 
 def main(arguments: list[str]) -> int:
-    if {"-m", "--multirun"} & {*arguments} and {"-c", "--cfg"} & {*arguments}:
-        raise UserError("--cfg shows one config, so it cannot go with -m.")
-    composed: list[DictConfig] = []
+    command = ["dqn-lab", "train", *arguments]
+    asked = _compose(arguments)
+    if not asked:
+        return 0
+    if isinstance(asked[0], DictConfig):
+        return int(not _train_here(asked[0], command))
+    return int(not _sweep(asked[0], command))
+
+
+def _compose(arguments: list[str]) -> "list[DictConfig | Sweep]":
+    """Let Hydra read the command line. Its task only takes what it made: nothing, after --help or --cfg."""
+    is_sweep = any(argument in _MULTIRUN or argument.startswith(_NEED_MULTIRUN) for argument in arguments)
+    if _SHOW_CONFIG & {*arguments}:
+        if _MULTIRUN & {*arguments}:
+            raise UserError("--cfg shows one config, so it cannot go with -m.")
+        is_sweep = False
+    asked: list[DictConfig | Sweep] = []
 
     @hydra.main(config_path=f"pkg://{CONFIG_MODULE}", config_name="config", version_base="1.3")
-    def job(config: DictConfig) -> None:
-        composed.append(config)
+    def take(composed: "DictConfig | Sweep") -> None:
+        asked.append(composed)
 
+    Plugins.instance().register(PackSweeper)  # an editable install hides it from Hydra's own search
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, in place of printing them
-    sys.argv = ["dqn-lab train", *map(as_meant, arguments)]
+    sys.argv = ["dqn-lab train", *["-m"] * is_sweep, *(as_meant(each) for each in arguments if each not in _MULTIRUN)]
     with plain_errors():
-        job()
-        configs = [from_hydra(config) for config in composed]
-    return max((_train(config, arguments) for config in configs), default=0)
+        take()
+    return asked
 
 
-def _train(config: Config, arguments: list[str]) -> int:
-    from dqn_lab.cli.display import following, show_outcome
-    from dqn_lab.runs.mirror import Mirror
-    from dqn_lab.training.preparation import prepare_runs
+def _train_here(composed: DictConfig, command: list[str]) -> bool:
+    configs, options = configs_from(composed), options_from(composed)
 
-    runs = prepare_runs(config, command=["dqn-lab", "train", *arguments])
+    from dqn_lab.sweep.study import entries_for
 
-    from dqn_lab.training.trainer import train_pack
+    entries = entries_for(configs)
 
-    with Mirror(runs) as mirror, following(runs):
-        train_pack(runs)
-    return show_outcome(runs, mirror.notes)
+    from dqn_lab.sweep.launch import launch  # torch takes a second to import, so the checks above go first
+
+    return launch(entries, options.launch, command=command)
+
+
+def _sweep(sweep: "Sweep", command: list[str]) -> bool:
+    options = options_from(sweep.launcher.composed)
+    if options.search.trials:
+        from dqn_lab.sweep.search import Search
+
+        return Search(sweep, options, command).run()
+
+    from dqn_lab.sweep.study import entries_for
+
+    entries = entries_for(sweep.grid())
+
+    from dqn_lab.sweep.launch import launch
+
+    return launch(entries, options.launch, command=command, launcher=sweep.launcher)

@@ -14,13 +14,14 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from dqn_lab.config.parsing import parse_config, unknown_key_message
-from dqn_lab.config.schema import Config
+from dqn_lab.config.parsing import parse_config, parse_options, unknown_key_message
+from dqn_lab.config.schema import Config, Options
 from dqn_lab.errors import UserError, suggest
 
 CONFIG_MODULE = "dqn_lab.conf"
 
 _GROUPS = {"algo", "network", "buffer", "env", "+experiment"}
+_OPTIONS = ("launch", "search")
 _FREE_TEXT = {"out", "wandb.project", "wandb.entity"}
 
 
@@ -37,14 +38,39 @@ def _forever(reward: float, *, _root_: DictConfig) -> float | None:
 OmegaConf.register_new_resolver("forever", _forever, replace=True)
 
 
-def compose(overrides: Sequence[str]) -> Config:
-    """The config that `dqn-lab train` makes of these overrides."""
-    with plain_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        return from_hydra(hydra.compose("config", [as_meant(override) for override in overrides]))
+@contextmanager
+def composing(overrides: Sequence[str]) -> Iterator[DictConfig]:
+    """What `dqn-lab train` composes from these overrides, with Hydra's own node, while Hydra is set up."""
+    with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        with plain_errors():
+            composed = hydra.compose("config", list(map(as_meant, overrides)), return_hydra_config=True)
+        yield composed
 
 
-def from_hydra(composed: DictConfig) -> Config:
-    data = cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
+def options_from(composed: DictConfig) -> Options:
+    with plain_errors():
+        return parse_options(_resolved(composed, _OPTIONS))
+
+
+def configs_from(composed: DictConfig) -> list[Config]:
+    """One config for each seed."""
+    keys = [key for key in map(str, composed) if key not in (*_OPTIONS, "hydra")]
+    with plain_errors():
+        if "${seed}" in str(composed) and OmegaConf.is_list(composed.get("seed")):  # each seed resolves its own
+            alone = (cast(DictConfig, OmegaConf.merge(composed, {"seed": seed})) for seed in composed.seed)
+            return [_checked(_resolved(one, keys)) for one in alone]
+        return _checked(_resolved(composed, keys)).each_seed()
+
+
+def _resolved(composed: DictConfig, keys: Sequence[str]) -> dict[str, Any]:
+    values = {key: composed[key] for key in keys}
+    return {
+        key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True) if OmegaConf.is_config(value) else value
+        for key, value in values.items()
+    }
+
+
+def _checked(data: dict[str, Any]) -> Config:
     accepts = str(data["env"].pop("accepts", "*")) if isinstance(data.get("env"), dict) else "*"
     config = parse_config(data)
     if not fnmatch(config.env.id.lower(), accepts.lower()):
@@ -57,6 +83,8 @@ def from_hydra(composed: DictConfig) -> Config:
 
 def as_meant(override: str) -> str:
     """Rewrite an override that Hydra would refuse or misread although its meaning is plain."""
+    if override == "--dry-run":
+        return "launch.dry_run=true"
     key, equals, value = override.partition("=")
     if not equals:
         return override
@@ -67,10 +95,15 @@ def as_meant(override: str) -> str:
         options = (name.lower() if (group / f"{name.lower()}.yaml").is_file() else name for name in value.split(","))
         return f"{key}={','.join(options)}"
     if key in _FREE_TEXT and value != "null" and "${" not in value and not value.startswith(("'", '"')):
-        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+        return f"{key}={quoted(value)}"
     if key == "env.kwargs" or key.startswith("env.kwargs."):
         return f"++{override}"
     return override
+
+
+def quoted(text: str) -> str:
+    """The text as the value of an override."""
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 @contextmanager
@@ -84,6 +117,8 @@ def plain_errors() -> Iterator[None]:
 
 def _explain(error: Exception) -> str:
     message = str(error).strip()
+    if isinstance(error, MissingConfigException) and "submitit" in str(error.missing_cfg_file):
+        return 'Slurm needs an extra: pip install ".[slurm]"'
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.rpartition("/")
         hint = suggest(option, error.options)

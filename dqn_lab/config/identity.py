@@ -9,7 +9,7 @@ from typing import Any
 from dqn_lab.config.parsing import dump_config
 from dqn_lab.config.schema import Config
 
-_NOT_IDENTITY = {"seed", "out", "device", "threads", "log", "wandb"}
+_NOT_IDENTITY = {"seed", "out", "device", "threads", "log", "checkpoint", "wandb"}
 
 
 def learning_settings(config: Config, *, exclude_defaults: bool = False) -> dict[str, Any]:
@@ -52,6 +52,11 @@ def env_label(config: Config) -> str:
 def config_folder(config: Config) -> Path:
     """`<env>/<variant>`. The digest covers every learning setting, so no two configs share it."""
     return Path(env_label(config), f"{variant_label(config)}-{config_digest(config)}")
+
+
+def run_folder(config: Config) -> Path:
+    """Where in a study the run of a config with one seed lies."""
+    return config_folder(config) / f"seed-{config.seed[0]}"
 
 
 def _digest(text: str) -> str:

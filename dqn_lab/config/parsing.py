@@ -2,20 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from dqn_lab.config.schema import Config
+from dqn_lab.config.schema import Config, Options
 from dqn_lab.errors import UserError, suggest
 
-_ADAPTER = TypeAdapter(Config)
+Parsed = TypeVar("Parsed")
+
+_ADAPTER, _OPTIONS_ADAPTER = TypeAdapter(Config), TypeAdapter(Options)
 
 
 def parse_config(data: object) -> Config:
+    return _parse(_ADAPTER, data)
+
+
+def parse_options(data: object) -> Options:
+    return _parse(_OPTIONS_ADAPTER, data)
+
+
+def _parse(adapter: TypeAdapter[Parsed], data: object) -> Parsed:
     try:
-        return _ADAPTER.validate_python(data)
+        return adapter.validate_python(data)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and the misspelling is the better clue.
         first = min(error.errors(), key=lambda details: details["type"] != "unexpected_keyword_argument")
@@ -29,7 +39,7 @@ def dump_config(config: Config, *, exclude_defaults: bool = False) -> dict[str, 
 
 
 def unknown_key_message(key: str) -> str:
-    known = list(_keys(Config))
+    known = [*_keys(Config), *_keys(Options)]
     same_ending = [name for name in known if name.endswith(f".{key.rpartition('.')[2].lower()}")]
     if same_ending:
         return f"Unknown setting {key}. Did you mean {' or '.join(same_ending)}?"

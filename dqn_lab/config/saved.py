@@ -27,7 +27,7 @@ class _Dumper(yaml.CSafeDumper):
 
 # YAML 1.1 reads 1e-3 as text. Hydra reads it as a number, and so must a saved config.
 for _side in (_Loader, _Dumper):
-    _side.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    _side.add_implicit_resolver(
         "tag:yaml.org,2002:float", re.compile(r"[-+]?\d[\d_]*(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
     )
 

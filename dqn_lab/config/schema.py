@@ -6,7 +6,7 @@ Identities leave such defaults out, so older runs keep their folder names.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, JsonValue
@@ -26,7 +26,7 @@ from dqn_lab.config.fields import (
 )
 from dqn_lab.errors import UserError
 
-MAX_SEEDS = 10_000
+MAX_RUNS = 20_000  # in one command
 
 
 class Section:
@@ -98,6 +98,7 @@ class BufferConfig(Section):
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig(Section):
     steps: PositiveSteps
+    earlier_budgets: Annotated[tuple[PositiveSteps, ...], Field(max_length=1000)]
     warmup: Steps
     every: Annotated[Real, Field(ge=0.001)]
     batch_size: Size
@@ -111,11 +112,17 @@ class TrainConfig(Section):
     precision: Annotated[Literal["fp32"], AnyCase]
 
     def __post_init__(self) -> None:
-        if self.warmup + self.every > self.steps:
+        if list(self.budgets) != sorted(set(self.budgets)):
+            raise UserError(f"train.earlier_budgets must ascend, and stay below train.steps={self.steps}.")
+        if self.warmup + self.every > self.budgets[0]:
             raise UserError(
                 f"train.warmup={self.warmup} and train.every={self.every:g} leave no update within "
-                f"train.steps={self.steps}. Lower train.warmup or raise train.steps."
+                f"train.steps={self.budgets[0]}. Lower train.warmup or raise train.steps."
             )
+
+    @property
+    def budgets(self) -> tuple[int, ...]:
+        return (*self.earlier_budgets, self.steps)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +139,12 @@ class LogConfig(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckpointConfig(Section):
+    every_seconds: Annotated[Real, Field(ge=0)] | None
+    keep: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class WandbConfig(Section):
     mode: Annotated[Literal["auto", "online", "offline", "disabled"], AnyCase]
     project: Text
@@ -144,7 +157,7 @@ class WandbConfig(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class Config(Section):
-    seed: Annotated[tuple[Seed, ...], Field(max_length=MAX_SEEDS), OneOrMany]
+    seed: Annotated[tuple[Seed, ...], Field(max_length=MAX_RUNS), OneOrMany]
     out: Text | None
     device: Annotated[str, AnyCase]
     threads: Annotated[Integer, Field(ge=1, le=1024)]
@@ -155,6 +168,7 @@ class Config(Section):
     train: TrainConfig
     eval: EvalConfig
     log: LogConfig
+    checkpoint: CheckpointConfig
     wandb: WandbConfig
 
     def __post_init__(self) -> None:
@@ -170,7 +184,33 @@ class Config(Section):
                 f"buffer.capacity={self.buffer.capacity} must be at least algo.n_step × env.num_envs = {pending}."
             )
 
+    def each_seed(self) -> "list[Config]":
+        return [replace(self, seed=(seed,)) for seed in self.seed]
+
     @property
     def replay_size(self) -> int:
         """The most transitions that one seed will ever hold: a short run needs less than the capacity."""
         return min(self.buffer.capacity, self.train.steps + self.algo.n_step * self.env.num_envs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchOptions(Section):
+    dry_run: bool
+    workers: Annotated[Integer, Field(ge=1, le=4096)] | None
+    pack_size: Annotated[Integer, Field(ge=1, le=512)] | None
+    allow_changed_code: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Section):
+    trials: Annotated[Integer, Field(ge=1, le=MAX_RUNS)] | None
+    batch: Annotated[Integer, Field(ge=1, le=MAX_RUNS)]
+    final_seeds: Annotated[Integer, Field(ge=1, le=1000)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Section):
+    """The settings of a command, which no run saves."""
+
+    launch: LaunchOptions
+    search: SearchOptions

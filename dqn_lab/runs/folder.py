@@ -1,23 +1,20 @@
 """The run folder: one seed of one config, and the truth about it."""
 
 import json
-import secrets
-from dataclasses import asdict, dataclass, replace
+import sys
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from dqn_lab.config.identity import config_folder
 from dqn_lab.config.saved import config_to_yaml, load_config
 from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.files import replace_file
 from dqn_lab.runs.record import FORMAT, Record, Status
-
-if TYPE_CHECKING:
-    from dqn_lab.envs.making import Task
 
 
 @dataclass(frozen=True)
@@ -59,23 +56,55 @@ class Run:
             raise UserError(f"Cannot read {self.record_path}. {describe(error)}") from None
 
     def status(self) -> Status:
-        return self.record().status
+        """As recorded, but a run that says `running` while no process holds its lock was killed."""
+        status = self.record().status
+        if status == "running" and not self.is_locked():
+            status = self.record().status  # it may have ended just now
+            return "interrupted" if status == "running" else status
+        return status
 
-    def write_record(self, record: Record) -> None:
-        replace_file(self.record_path, record.model_dump_json(indent=2).encode() + b"\n")
+    def lock(self, *, patience: float = 0.0) -> FileLock:
+        """Held by the process that trains the run. The operating system frees it when that process dies."""
+        return FileLock(self.path / ".lock", timeout=patience)
+
+    def is_locked(self, *, patience: float = 0.0) -> bool:
+        try:
+            with self.lock(patience=patience):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a folder that cannot be written to is not being trained
+            return False
+
+    def write_record(self, record: Record, *, durable: bool = False) -> None:
+        replace_file(self.record_path, record.model_dump_json(indent=2).encode() + b"\n", durable=durable)
+
+    def write_config(self, config: Config, *, durable: bool = False) -> None:
+        replace_file(self.config_path, config_to_yaml(config).encode(), durable=durable)
+
+    def note(self, text: str) -> None:
+        with self.log_path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(f"{timestamp()} {text}\n")
+
+    def warn(self, text: str) -> None:
+        self.note(text)
+        print(f"{self.path}: {text}.", file=sys.stderr)
+
+    def metric_lines(self) -> list[bytes]:
+        """The whole lines. A last line that is torn, or still being written, is left out."""
+        try:
+            return self.metrics_path.read_bytes().split(b"\n")[:-1]
+        except OSError as error:
+            raise UserError(f"Cannot read {self.metrics_path}. {describe(error)}") from None
 
     def metrics(self) -> list[dict[str, Any]]:
-        return self.metrics_from(0)[0]
-
-    def metrics_from(self, offset: int) -> tuple[list[dict[str, Any]], int]:
-        """The whole lines after byte `offset`, and where they end. A torn last line is left for later."""
-        try:
-            with self.metrics_path.open("rb") as file:
-                file.seek(offset)
-                whole, newline, _ = file.read().rpartition(b"\n")
-            return [json.loads(line) for line in whole.splitlines()], offset + len(whole + newline)
-        except (OSError, ValueError) as error:
-            raise UserError(f"Cannot read {self.metrics_path}. {describe(error)}") from None
+        rows = []
+        for number, line in enumerate(self.metric_lines(), 1):
+            try:
+                rows.append(json.loads(line))
+            except ValueError:
+                raise UserError(f"Line {number} of {self.metrics_path} is not JSON.") from None
+        return rows
 
 
 def find_runs(folder: Path) -> list[Run]:
@@ -86,35 +115,6 @@ def find_runs(folder: Path) -> list[Run]:
     if not runs:
         raise UserError(f"{folder} holds no runs: there is no run.json in or below it.")
     return sorted(runs, key=lambda run: (run.path.parent, len(run.path.name), run.path.name))
-
-
-def new_study_path() -> Path:
-    return Path("runs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}-{secrets.token_hex(3)}")
-
-
-def create_runs(config: Config, task: "Task", *, command: list[str]) -> list[Run]:
-    """Make a folder for each of the config's seeds, or for none if one is taken."""
-    parent = Path(config.out or ".").expanduser() / config_folder(config)
-    runs = [Run(parent / f"seed-{seed}") for seed in config.seed]
-    try:
-        if taken := next((run for run in runs if run.path.exists()), None):
-            raise UserError(f"{taken.path} already holds this run. Choose another out= or seed=.")
-        for run, seed in zip(runs, config.seed, strict=True):
-            run.path.mkdir(parents=True)
-            replace_file(run.config_path, config_to_yaml(replace(config, seed=(seed,))).encode())
-            run.metrics_path.touch()
-            run.write_record(
-                Record(
-                    id=secrets.token_hex(8),
-                    seed=seed,
-                    task=asdict(task),
-                    command=command,
-                    created=timestamp(),
-                )
-            )
-    except OSError as error:
-        raise UserError(f"Cannot write to out={config.out}. {describe(error)}") from None
-    return runs
 
 
 def timestamp() -> str:

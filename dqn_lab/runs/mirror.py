@@ -15,9 +15,11 @@ from typing import Self
 import psutil
 
 from dqn_lab.runs.folder import Run
+from dqn_lab.stopping import Hurried
 
 _PATIENCE_SECONDS = 10.0
 _PATIENCE_SECONDS_A_RUN = 0.2
+_PATIENCE_SECONDS_WHEN_STOPPED = 3.0
 
 
 class Mirror:
@@ -25,7 +27,7 @@ class Mirror:
 
     def __init__(self, runs: list[Run]) -> None:
         self.notes: list[str] = []
-        self._runs = [run for run in runs if run.config().wandb.mode != "disabled"]
+        self._runs = runs
 
     def __enter__(self) -> Self:
         if self._runs:
@@ -43,12 +45,15 @@ class Mirror:
                 self._sender.stdin.flush()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         if not self._runs:
             return
+        seconds = patience(len(self._runs))
+        if isinstance(error, KeyboardInterrupt):
+            seconds = 0.0 if isinstance(error, Hurried) else _PATIENCE_SECONDS_WHEN_STOPPED
         try:
             # The end of its input tells the sender to finish.
-            self._sender.communicate(timeout=patience(len(self._runs)))
+            self._sender.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             pass
         finally:

@@ -26,6 +26,7 @@ class Record(BaseModel):
     id: str  # random; the run's id in W&B too
     status: Status = "pending"
     seed: int
+    config_digest: str  # tells when config.yaml has been edited
     step: int = 0
     updates: int = 0
     train_return: float | None = None  # the latest train/return
@@ -41,3 +42,8 @@ class Record(BaseModel):
     timings: dict[str, float] = {}  # seconds, for the whole pack
     provenance: dict[str, Any] = {}  # of the latest sitting
     sittings: list[Sitting] = []
+
+    @property
+    def is_over(self) -> bool:
+        """Training again would add nothing: a seed that diverged would diverge again."""
+        return self.status == "finished" or self.diverged

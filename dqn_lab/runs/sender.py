@@ -10,6 +10,7 @@ from pathlib import Path
 import wandb
 
 from dqn_lab.errors import describe
+from dqn_lab.pacing import polls
 from dqn_lab.runs.folder import Run
 from dqn_lab.runs.mirror import kill_with_children, patience
 from dqn_lab.runs.wandb_run import Mode, WandbRun, is_logged_in
@@ -45,7 +46,7 @@ class Sender:
             self._start(run)
         if run in self._open:
             self._open[run].send_new_lines()
-            if is_last or status != "running":
+            if is_last or status in ("finished", "failed"):  # an interrupted job may be requeued
                 self._finishing.append(self._finishers.submit(self._open.pop(run).finish))
 
     def _start(self, run: Run) -> None:
@@ -84,7 +85,7 @@ def main() -> None:
 
     threading.Thread(target=wait_for_the_end, daemon=True).start()
     sender = Sender(runs)
-    while not training_is_over.wait(_POLL_SECONDS):
+    for _ in polls(training_is_over, every=_POLL_SECONDS):
         sender.poll(is_last=False)
     sender.poll(is_last=True)
     json.dump(sender.report, sys.stdout)

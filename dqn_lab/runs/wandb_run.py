@@ -1,7 +1,9 @@
 """One run folder as one W&B run."""
 
+import json
 import os
 import shutil
+from pathlib import Path
 from typing import Literal
 
 import wandb
@@ -44,7 +46,7 @@ class WandbRun:
         if mode == "offline":
             # An offline run cannot be continued, so it is written again from the first line.
             shutil.rmtree(run.path / "wandb", ignore_errors=True)
-        self._run, self._offset = run, 0
+        self._run, self._lines = run, _NewLines(run.metrics_path)
         self._wandb = wandb.init(
             mode=mode,
             dir=run.path,
@@ -64,8 +66,7 @@ class WandbRun:
         self.project_url = self._wandb.project_url if mode == "online" else None
 
     def send_new_lines(self) -> None:
-        lines, self._offset = self._run.metrics_from(self._offset)
-        for line in lines:
+        for line in map(json.loads, self._lines.read()):
             if line["step"] >= self._next_step:
                 self._wandb.log(line, step=line["step"], commit=True)
                 self._next_step = line["step"] + 1
@@ -75,3 +76,20 @@ class WandbRun:
         self.send_new_lines()
         self._wandb.summary.update(record.model_dump(include={"status", "eval_return", "weights_sha256", "error"}))
         self._wandb.finish(exit_code=int(record.status != "finished"))
+
+
+class _NewLines:
+    """Follows a file that grows, and that a resume may cut back and write again."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._last_line, self._last_line_at = path, b"", 0
+
+    def read(self) -> list[bytes]:
+        with self._path.open("rb") as file:
+            file.seek(self._last_line_at)
+            if file.read(len(self._last_line)) != self._last_line:
+                self._last_line, self._last_line_at = b"", file.seek(0)
+            lines = [line for line in file.read().splitlines(keepends=True) if line.endswith(b"\n")]
+        for line in lines:
+            self._last_line, self._last_line_at = line, self._last_line_at + len(self._last_line)
+        return lines

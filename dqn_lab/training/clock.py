@@ -28,15 +28,11 @@ class Clock(Stateful):
         self._train, self._lanes = config.train, config.env.num_envs
         self._epsilon, self._is_noisy = config.algo.epsilon, config.network.noisy
         self._every = Fraction(str(self._train.every)).as_integer_ratio()  # exact, even for 0.1
-        self._all_updates = self._updates_by(self._train.steps)
-        self._epsilon_steps = self._epsilon.steps
-        if self._epsilon_steps is None:
-            self._epsilon_steps = round(self._epsilon.fraction * self._train.steps)
 
     def advance(self) -> Iterator[Event]:
         """Count one step of every environment, and give what has fallen due."""
         self.step += self._lanes
-        now = min(self.step, self._train.steps)
+        now = min(self.step, self.budget)
         while self._train.tau == 1 and (copy_step := (self.copies + 1) * self._train.target_every) <= now:
             yield from self._updates_until(copy_step)
             yield Event.COPY_TARGET
@@ -44,9 +40,17 @@ class Clock(Stateful):
         yield from self._updates_until(now)
 
     @property
+    def budget(self) -> int:
+        """The step at which the schedules end. A run that was trained further keeps its past as it was."""
+        for budget in self._train.earlier_budgets:
+            if budget > self.step - self._lanes:
+                return budget
+        return self._train.steps
+
+    @property
     def progress(self) -> float:
         """The share of the run's updates that have been made."""
-        return self.updates / self._all_updates
+        return self.updates / self._updates_by(self.budget)
 
     @property
     def epsilon(self) -> float:
@@ -55,9 +59,9 @@ class Clock(Stateful):
             return 1.0
         if self._is_noisy:
             return 0.0
-        if not self._epsilon_steps or self.step >= self._epsilon_steps:
-            return self._epsilon.end
-        return self._epsilon.start + (self._epsilon.end - self._epsilon.start) * self.step / self._epsilon_steps
+        start, end, steps = self._epsilon.start, self._epsilon.end, self._epsilon.steps
+        length = self._epsilon.fraction * self.budget if steps is None else steps
+        return end if self.step >= length else start + (end - start) * self.step / length
 
     @property
     def lr(self) -> float:

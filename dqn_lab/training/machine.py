@@ -1,15 +1,16 @@
 """The machine that trains: its device, memory and threads."""
 
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 import torch
 from rich.filesize import decimal
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from dqn_lab.agent.heads import make_head
 from dqn_lab.agent.network import Network
@@ -25,35 +26,46 @@ _WORTH_A_GPU = 20_000_000
 def with_resolved_device(config: Config, task: Task) -> Config:
     """The config with `auto` decided, from one seed's work alone, and a named GPU checked."""
     if config.device == "auto":
-        is_large = _network(config, task).layout.size * config.train.batch_size >= _WORTH_A_GPU
+        is_large = footprint(config, task).multiplications >= _WORTH_A_GPU
         return replace(config, device="cuda" if is_large and torch.cuda.is_available() else "cpu")
     if config.device != "cpu" and int(config.device.partition(":")[2] or 0) >= (found := torch.cuda.device_count()):
         raise UserError(f"device={config.device}, but torch finds {found or 'no'} GPU(s) here. Use device=cpu.")
     return config
 
 
-def replay_bytes(config: Config, task: Task) -> int:
-    """For one seed."""
-    tree = 32 if config.buffer.sampler == "prioritized" else 0  # up to four float64 nodes a leaf
-    return config.replay_size * (4 * task.observation_size + TRANSITION.itemsize + tree)
+class Footprint(NamedTuple):
+    """Roughly what one seed needs."""
+
+    replay: int  # bytes
+    network: int  # bytes of the weights' copies, gradients and moments, and of a batch's activations
+    disk: int  # bytes of two checkpoints
+    multiplications: int  # in one forward pass of a batch
+
+    @property
+    def memory(self) -> int:
+        return self.replay + self.network
 
 
-def network_bytes(config: Config, task: Task) -> int:
-    """For one seed, roughly: the weights' copies, gradients and moments, and a batch's activations."""
+def footprint(config: Config, task: Task) -> Footprint:
     network = _network(config, task)
-    weights = network.layout.size * (16 if config.network.noisy else 6)
+    tree = 32 if config.buffer.sampler == "prioritized" else 0  # up to four float64 nodes a leaf
+    replay = config.replay_size * (4 * task.observation_size + TRANSITION.itemsize + tree)
+    weights = 4 * network.layout.size * (2 if config.network.noisy else 1)
     activations = 4 * config.train.batch_size * sum(layer.outputs for layer in network.layers)
-    return 4 * (weights + activations)
+    return Footprint(
+        replay=replay,
+        network=8 * weights + 4 * activations,
+        disk=2 * (replay + 4 * weights),
+        multiplications=network.layout.size * config.train.batch_size,
+    )
 
 
-def require_memory(config: Config, task: Task) -> None:
-    seeds, free = len(config.seed), psutil.virtual_memory().available
-    replay, networks = seeds * replay_bytes(config, task), seeds * network_bytes(config, task)
-    if replay + networks > free:
-        mend = "buffer.capacity" if replay > networks else "network.hidden or train.batch_size"
+def require_memory(needs: Footprint, free: int) -> None:
+    if needs.memory > free:
+        mend = "buffer.capacity" if needs.replay > needs.network else "network.hidden or train.batch_size"
         raise UserError(
-            f"{seeds} seed(s) need {decimal(replay)} for replay and {decimal(networks)} for networks, "
-            f"and {decimal(free)} of memory is free. Lower {mend}, or train fewer seeds at once."
+            f"One seed needs {decimal(needs.replay)} for replay and {decimal(needs.network)} for its network, "
+            f"and {decimal(max(free, 0))} of memory is free. Lower {mend}."
         )
 
 
@@ -71,6 +83,19 @@ def repeatable_arithmetic(config: Config) -> Iterator[None]:
             stack.callback(torch.use_deterministic_algorithms, torch.are_deterministic_algorithms_enabled())
             torch.use_deterministic_algorithms(True)
         yield
+
+
+def hardware(config: Config) -> dict[str, Any]:
+    """What, besides the code, decides a run's bits."""
+    blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return {
+        "system": platform.platform(),
+        "cpu": torch.cpu.get_capabilities()["cpu_name"],
+        "cpu_kernels": torch.backends.cpu.get_cpu_capability(),
+        "blas": sorted({f"{pool['internal_api']} {pool.get('architecture', '')}".strip() for pool in blas}),
+        "threads": config.threads,
+        "gpu": None if config.device == "cpu" else torch.cuda.get_device_name(config.device),
+    }
 
 
 def _network(config: Config, task: Task) -> Network:

@@ -1,10 +1,6 @@
-import sys
-
 import pytest
 import torch
 from small import SMALL
-
-from dqn_lab.cli.main import main
 
 CASES = {
     "train.stepz=3": "Unknown setting train.stepz. Did you mean train.steps?",
@@ -55,6 +51,19 @@ CASES = {
     "buffer.capacity=2 algo.n_step=3": "buffer.capacity=2 must be at least",
     "wandb.project=a/b": "wandb.project",
     "--config-dir nowhere": "nowhere",
+    "-m seed=range(1e12)": "the limit is 20,000",
+    "-m seed=range(1000) train.lr=range(1,1000)": "999,000 runs",
+    "-m seed=range(0)": "has no values",
+    "-m seed=1,1": "more than once",
+    "-m algo=dqn,rainbw": "Did you mean rainbow?",
+    "-m algo.gamma=0.9,9": "algo.gamma=9",
+    "-m env.id=CartPole-v1,Pendulum-v1": "continuous actions",
+    "-m threads=1,2": "its own out=",
+    "-m train.lr=interval(0,1)": "search.trials",
+    "search.trials=5": "nothing to search",
+    "search.trials=5 algo.gamma=interval(2,3)": "algo.gamma",
+    "search.trials=5 train.lr=tag(log,interval(0,1))": "train.lr",
+    "launch.workers=0": "launch.workers=0",
     "-m --cfg job": "--cfg",
 }
 if not torch.cuda.is_available():
@@ -62,12 +71,8 @@ if not torch.cuda.is_available():
 
 
 @pytest.mark.parametrize("line", CASES)
-def test_bad_input_gets_a_short_message_and_leaves_nothing(line, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["dqn-lab", "train", *line.split()])
-    assert main() == 2
-    message = capsys.readouterr().err
-    assert CASES[line] in message
-    assert len(message.splitlines()) <= 2
+def test_bad_input_gets_a_short_message_and_leaves_nothing(line, tmp_path, refusal):
+    assert CASES[line] in refusal(f"train {line}")
     assert not list(tmp_path.iterdir())
 
 

@@ -1,10 +1,9 @@
 import itertools
 
 import pytest
-from small import VARIANTS
+from small import VARIANTS, compose
 
 from dqn_lab import UserError
-from dqn_lab.config.compose import compose
 from dqn_lab.config.identity import config_folder, env_label, switches, variant_label
 from dqn_lab.config.parsing import dump_config
 from dqn_lab.config.saved import config_to_yaml, load_config

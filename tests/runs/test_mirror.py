@@ -3,11 +3,9 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
-from pathlib import Path
 
-import psutil
 import pytest
+from processes import lines_logged, running, strays, wait_for
 from small import SMALL
 
 from dqn_lab.runs.folder import find_runs
@@ -26,15 +24,6 @@ def without_wandbs_keys(rows):
 
 def all_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
-
-
-def processes_in(folder):
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and Path(process.cwd()) == folder:
-                found.append(process)
-    return found
 
 
 def test_logged_out_it_records_the_curves_offline(command, tmp_path, monkeypatch):
@@ -96,10 +85,28 @@ def test_a_dead_server_neither_fails_the_run_nor_leaves_a_process(command, tmp_p
     assert (result.returncode, result.stderr) == (0, "")
     assert "dqn-lab sync" in result.stdout
     assert find_runs(tmp_path)[0].record().status == "finished"
-    assert not psutil.wait_procs(processes_in(tmp_path), timeout=5)[1]
+    assert not strays(tmp_path)
 
 
 def test_wandbs_own_off_switch_is_respected(command, tmp_path, monkeypatch):
     monkeypatch.setenv("WANDB_MODE", "disabled")
     assert "W&B" not in command(f"train {SMALL} wandb.mode=auto").stdout
     assert not list(tmp_path.rglob("wandb"))
+
+
+@pytest.mark.parametrize("mode", ["online", "offline"])
+def test_after_a_kill_the_same_run_goes_on_with_no_gap_or_repeat(command, tmp_path, request, mode):
+    server = request.getfixturevalue("wandb_server") if mode == "online" else None
+    with running(f"train {SMALL} wandb.mode={mode} train.steps=3e4 checkpoint.every_seconds=0.5 out=study") as process:
+        wait_for(lambda: lines_logged("study") > 120)
+        process.kill()
+        assert not strays(tmp_path)
+    assert command("resume study").returncode == 0
+    (run,) = find_runs(tmp_path)
+    if server:
+        assert list(server.history) == [run.record().id]
+    rows = server.history[run.record().id] if server else leet(run, "history", "--keys", "*", "--limit", "999")["rows"]
+    assert [(row["step"], row.get("train/loss")) for row in rows] == [
+        (line["step"], line.get("train/loss")) for line in run.metrics()
+    ]
+    assert [row["step"] for row in rows] == list(range(100, 30_001, 100))

@@ -1,0 +1,1 @@
+"""From configs to trained runs: studies, packs, worker processes, launchers and search."""

@@ -1,0 +1,168 @@
+"""A study's runs: which a command asks for, which exist already, and writing the rest."""
+
+import secrets
+import shlex
+import shutil
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from dqn_lab.config.identity import config_digest, config_folder, run_folder
+from dqn_lab.config.schema import Config
+from dqn_lab.envs.making import Task, with_registered_id
+from dqn_lab.errors import UserError, describe
+from dqn_lab.runs.checkpoints import checkpoint_path
+from dqn_lab.runs.folder import Run, timestamp
+from dqn_lab.runs.record import Record
+from dqn_lab.runs.source import code_identity, differences, keep_source
+
+_UNFINISHED_LAUNCH = ".enrolling"
+_LOCK_PATIENCE_SECONDS = 5.0  # the workers of a killed command need a moment to checkpoint and leave
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A run that a command asks for."""
+
+    study: Path
+    run: Run
+    config: Config
+    record: Record | None  # as it was before the command; None if the run is new
+    continues: Run | None = None  # the finished run that a new one trains further
+    together: tuple[int, ...] = ()  # the pack that the run has begun in, or is to repeat
+
+    @cached_property
+    def config_name(self) -> str:
+        return config_folder(self.config).as_posix()
+
+    @property
+    def is_kept(self) -> bool:
+        return self.record is not None and self.record.is_over
+
+
+def by_config(entries: list[Entry]) -> dict[str, list[Entry]]:
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.config_name, []).append(entry)
+    return groups
+
+
+def new_study_path() -> Path:
+    return Path("runs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}-{secrets.token_hex(3)}")
+
+
+def study_of(run: Run) -> Path | None:
+    """`None` for a run folder that has been taken out of its study."""
+    path = run.path.absolute() if len(run.path.parts) < 3 or ".." in run.path.parts else run.path
+    is_in_place = len(path.parents) >= 3 and path.parent.name.endswith(run.record().config_digest)
+    return path.parents[2] if is_in_place else None
+
+
+def entries_for(configs: Iterable[Config]) -> list[Entry]:
+    """Place configs, each with one seed, in their studies. Nothing is written."""
+    default_out = str(new_study_path())
+    ids: dict[str, str] = {}  # as typed: as registered
+    entries: dict[Path, Entry] = {}
+    asked: dict[Path, Config] = {}
+    for config in configs:
+        if config.env.id not in ids:
+            ids[config.env.id] = with_registered_id(config.env).id
+        config = replace(config, env=replace(config.env, id=ids[config.env.id]), out=config.out or default_out)
+        study = Path(config.out or default_out).expanduser()
+        run = Run(study / run_folder(config))
+        if asked.setdefault(run.path, config) != config:
+            raise UserError(
+                f"Two configs would be the one run {run.path}: they differ only in device, threads, log, "
+                "checkpoint or wandb. Give each its own out=."
+            )
+        entries[run.path] = _entry(study, run, config)
+    return list(entries.values())
+
+
+def saved_entry(run: Run) -> Entry:
+    record, config = run.record(), run.config()
+    if (config_digest(config), config.seed) != (record.config_digest, (record.seed,)):
+        raise UserError(
+            f"{run.config_path} has been edited since the run was made. "
+            "Undo that, or train the edited config with dqn-lab reproduce."
+        )
+    return Entry(study_of(run) or run.path, run, config, record, together=record.pack)
+
+
+def _entry(study: Path, run: Run, config: Config) -> Entry:
+    if not run.record_path.exists():
+        if run.policy_path.exists() or run.log_path.exists():
+            raise UserError(f"{run.path} holds a run that has lost its run.json. Move it, or choose another out=.")
+        return Entry(study, run, config, None)
+    saved = saved_entry(run)
+    if saved.record and saved.record.sittings:  # what decides its bits and its curves is settled
+        config = replace(saved.config, wandb=config.wandb, checkpoint=config.checkpoint)
+    return replace(saved, study=study, config=config)
+
+
+def require_whole_launch(study: Path) -> None:
+    if (marker := study / _UNFINISHED_LAUNCH).exists():
+        command = marker.read_text(encoding="utf-8")
+        raise UserError(f"{study} was cut short before all its runs were written. Run this again:\n{command}")
+
+
+def require_free(entries: list[Entry]) -> None:
+    for entry in entries:
+        if entry.record and not entry.is_kept and entry.run.is_locked(patience=_LOCK_PATIENCE_SECONDS):
+            raise UserError(f"Another process is training {entry.run.path}. Wait for it, or stop it.")
+
+
+def require_same_code(entries: list[Entry]) -> None:
+    """Of every result in the studies, and not only of those that the command names."""
+    for study, env_id in {(entry.study, entry.config.env.id) for entry in entries}:
+        now = code_identity(env_id)
+        paths = [*study.glob("*/*/seed-*/run.json"), *study.glob("run.json")]
+        for run in (Run(path.parent) for path in paths):
+            for sitting in run.record().sittings:
+                if changes := differences(sitting.provenance, now, study):
+                    listed = ", ".join(changes[:6]) + (f" and {len(changes) - 6} more" if len(changes) > 6 else "")
+                    raise UserError(
+                        f"{run.path} was made by other code. Changed since: {listed}.\n"
+                        "To mix the results all the same, add launch.allow_changed_code=true."
+                    )
+
+
+def enrol(entries: list[Entry], tasks: dict[Run, Task], command: list[str]) -> None:
+    """Write the folder of every run that is to train, and mark it as pending."""
+    studies = {entry.study for entry in entries}
+    try:
+        for study in studies:
+            study.mkdir(parents=True, exist_ok=True)
+            again = command if command[1] != "train" else [*command, f"out={study}"]
+            (study / _UNFINISHED_LAUNCH).write_text(shlex.join(again), encoding="utf-8")
+        for study, env_id in {(entry.study, entry.config.env.id) for entry in entries}:
+            keep_source(study, env_id)
+        for entry in entries:
+            entry.run.path.mkdir(parents=True, exist_ok=True)
+            entry.run.write_config(entry.config)
+            record = entry.record or _new_record(entry, tasks[entry.run], command)
+            entry.run.metrics_path.touch()
+            entry.run.write_record(record.model_copy(update={"status": "pending", "error": None}))
+        for study in studies:
+            (study / _UNFINISHED_LAUNCH).unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot write to out={entries[0].study}. {describe(error)}") from None
+
+
+def _new_record(entry: Entry, task: Task, command: list[str]) -> Record:
+    record = Record(
+        id=secrets.token_hex(8),
+        seed=entry.config.seed[0],
+        config_digest=config_digest(entry.config),
+        task=asdict(task),
+        command=command,
+        created=timestamp(),
+    )
+    if entry.continues:
+        earlier = entry.continues.record()
+        shutil.copyfile(entry.continues.metrics_path, entry.run.metrics_path)
+        shutil.copyfile(checkpoint_path(entry.continues, earlier.step), checkpoint_path(entry.run, earlier.step))
+        record.step, record.pack, record.sittings = earlier.step, earlier.pack, earlier.sittings
+    return record
