@@ -20,7 +20,7 @@ def dense(inputs: Array, weight: Array, bias: Array, *, relu: bool) -> Array:
     """[seed, batch, in] × [seed, in, out] + [seed, out]. The result is of `weight`'s kind."""
     if isinstance(weight, np.ndarray):
         return _forward(np.asarray(inputs), weight, bias, relu)
-    if weight.is_cpu:
+    if weight.is_cpu and not torch.compiler.is_exporting():
         return _HostDense.apply(inputs, weight, bias, relu)  # type: ignore[no-untyped-call]
     return device_dense(inputs, weight, bias, relu)
 

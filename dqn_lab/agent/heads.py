@@ -41,6 +41,10 @@ class Head(Stateful, ABC):
         """`values`, for acting."""
         return self.values(torch.as_tensor(outputs)).cpu().numpy()
 
+    def distribution(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        """One action's outputs as returns and their probabilities: each [seed, batch, atom], with no atoms if none."""
+        return outputs[..., :0], outputs[..., :0]
+
     def metrics(self, row: int) -> dict[str, float]:
         return {}
 
@@ -97,6 +101,9 @@ class CategoricalHead(Head):
         }
         statistics["clipped_mass"] = statistics["clipped_low"] + statistics["clipped_high"]
         return Assessment(losses, losses.detach(), statistics)
+
+    def distribution(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        return self._by_item.expand_as(outputs), outputs.softmax(-1)
 
     def metrics(self, row: int) -> dict[str, float]:
         return {"train/v_min": self.atoms[row, 0].item(), "train/v_max": self.atoms[row, -1].item()}

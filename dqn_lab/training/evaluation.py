@@ -24,6 +24,8 @@ class Episodes(NamedTuple):
     predicted: np.ndarray  # the greedy value of the first state
     realised: np.ndarray  # the discounted return, plus the value of the state that a time limit left it in
     were_cut: np.ndarray  # by eval.max_steps
+    atoms: np.ndarray  # [episode, atom]: the returns that a distributional head expects from the first state
+    probabilities: np.ndarray  # of those
 
     def metrics(self) -> dict[str, float]:
         return {
@@ -35,13 +37,25 @@ class Episodes(NamedTuple):
             "eval/cut_episodes": int(self.were_cut.sum()),
         }
 
+    def start_distribution(self) -> dict[str, list[float]] | None:
+        """The learned distribution of the return, averaged over the first states. A scalar head has none."""
+        if not self.atoms.size:
+            return None
+        atoms, places = np.unique(self.atoms.ravel(), return_inverse=True)
+        probabilities = np.bincount(places, self.probabilities.ravel()) / len(self.atoms)
+        return {"atoms": atoms.tolist(), "probabilities": probabilities.round(6).tolist()}
 
-def evaluate(policy: Policy, config: Config, *, seed: int, step: int) -> Episodes:
-    """Play `eval.episodes` episodes, each to its end. They depend on the seed and the step alone."""
+
+def evaluate(policy: Policy, config: Config, *, seed: int, step: int, first_env: Env | None = None) -> Episodes:
+    """Play `eval.episodes` episodes, each to its end. They depend on the seed and the step alone.
+
+    The first is played in `first_env`, if there is one, which the caller then closes.
+    """
     source = generator(seed, Purpose.EVALUATION, step)
     env_seeds = environment_seeds(source, config.eval.episodes)
     with ExitStack() as stack:
-        envs = [stack.enter_context(closing(make_env(config.env))) for _ in env_seeds[:_SIDE_BY_SIDE]]
+        envs = [] if first_env is None else [first_env]
+        envs += [stack.enter_context(closing(make_env(config.env))) for _ in env_seeds[len(envs) : _SIDE_BY_SIDE]]
         rounds = [
             _play(policy, config, envs, env_seeds[first : first + len(envs)], source)
             for first in range(0, len(env_seeds), len(envs))
@@ -58,6 +72,7 @@ def _play(
     )
     values = policy.values(require_finite(observations, "observation"))
     predicted = values.max(axis=1).astype(float)
+    atoms, probabilities = policy.distribution(observations)
     returns, realised, lengths = [0.0] * count, [0.0] * count, [0] * count
     final_discounts = np.zeros(count)
     playing, discount = list(range(count)), 1.0
@@ -86,4 +101,6 @@ def _play(
         predicted=predicted,
         realised=realised + final_discounts * values.max(axis=1),
         were_cut=np.isin(np.arange(count), playing),
+        atoms=atoms,
+        probabilities=probabilities,
     )
