@@ -8,7 +8,7 @@ from dqn_lab.analysis.comparison import ALL_TASKS, BETTER, TOO_FEW, UNDECIDED, W
 from dqn_lab.analysis.labels import listed
 from dqn_lab.analysis.scores import METRICS
 from dqn_lab.analysis.significance import FEWEST_SEEDS
-from dqn_lab.analysis.tables import interval_text
+from dqn_lab.analysis.tables import gap_text, interval_text
 
 
 def answer(comparison: Comparison) -> dict[str, list[str]]:
@@ -35,15 +35,27 @@ def _leader(rows: pd.DataFrame, measure: str) -> str:
 def _verdicts(comparison: Comparison, env: str) -> Iterator[str]:
     baseline, verdicts = comparison.baseline, comparison.verdicts
     for metric, rows in verdicts[verdicts["env"] == env].groupby("metric", sort=False):
-        named = dict(iter(rows.sort_values("difference", ascending=False, kind="stable").groupby("verdict")["variant"]))
-        clauses = [f"{_are(named[word])} {word} than {baseline}" for word in (BETTER, WORSE) if word in named]
-        if UNDECIDED in named:
-            is_the_rest = clauses and TOO_FEW not in named and len(named[UNDECIDED]) > 2
-            clauses.append(f"{'the rest are' if is_the_rest else _are(named[UNDECIDED])} {UNDECIDED} from {baseline}")
-        if TOO_FEW in named:
-            clauses.append(f"{_are(named[TOO_FEW])} not tested, which takes {FEWEST_SEEDS} seeds on each side")
+        found = dict(iter(rows.sort_values("difference", ascending=False, kind="stable").groupby("verdict")))
+        clauses = [
+            f"{_are(_with_gaps(found[word]))} {word} than {baseline}" for word in (BETTER, WORSE) if word in found
+        ]
+        if UNDECIDED in found:
+            variants = found[UNDECIDED]["variant"].tolist()
+            if TOO_FEW in found or len(variants) <= 2:
+                clauses.append(f"{_are(variants)} {UNDECIDED} from {baseline}")
+            else:
+                clauses.append(
+                    f"the rest are {UNDECIDED}" if clauses else f"no variant is distinguishable from {baseline}"
+                )
+        if TOO_FEW in found:
+            variants = found[TOO_FEW]["variant"].tolist()
+            clauses.append(f"{_are(variants)} not tested, which takes {FEWEST_SEEDS} seeds on each side")
         yield f"By {METRICS[str(metric)]}, {'; '.join(clauses)}."
 
 
-def _are(variants: "pd.Series[str]") -> str:
+def _with_gaps(rows: pd.DataFrame) -> list[str]:
+    return [f"{variant} ({gap_text(gap)})" for variant, gap in zip(rows["variant"], rows["difference"], strict=True)]
+
+
+def _are(variants: list[str]) -> str:
     return f"{listed(variants)} {'is' if len(variants) == 1 else 'are'}"

@@ -59,14 +59,15 @@ def estimate_improvement(tasks: Sequence[np.ndarray], baseline_tasks: Sequence[n
         pairs = zip(samples[: len(tasks)], samples[len(tasks) :], strict=True)
         return np.mean([_share_of_wins(*pair) for pair in pairs], axis=0)
 
-    value = chance(*tasks, *baseline_tasks)
-    sizes = np.minimum(list(map(len, tasks)), list(map(len, baseline_tasks)))
+    shares = np.array(list(map(_share_of_wins, tasks, baseline_tasks)))
+    value, sizes = shares.mean(), np.array([list(map(len, side)) for side in (tasks, baseline_tasks)])
     if sizes.min() < 2:
         return Estimate(value)
     low, high, _ = _bootstrap([*tasks, *baseline_tasks], chance, RESAMPLES // 2)
-    # Wilson's interval, as if seeds only met in pairs. Unlike the bootstrap's, it has a width after a clean sweep.
-    spread = stats.norm.ppf(0.975) ** 2 / (len(sizes) * stats.hmean(sizes))
-    reach = np.sqrt(spread * value * (1 - value) + spread**2 / 4)
+    # Wilson's interval, which unlike the bootstrap's has a width after a clean sweep.
+    tosses = 3 * sizes.prod(0) / (sizes.sum(0) + 1)  # of a fair coin, that vary as much as Mann and Whitney's U
+    spread = stats.norm.ppf(0.975) ** 2 / (len(tasks) * stats.hmean(tosses))
+    reach = np.sqrt(spread * np.mean(shares * (1 - shares)) + spread**2 / 4)
     ends = ((value + spread / 2 + np.array([-reach, reach])) / (1 + spread)).clip(0, 1)
     return Estimate(value, min(low, ends[0]), max(high, ends[1]), low, high)
 

@@ -1,8 +1,9 @@
 """Which differences from a baseline are more than luck, with one error rate for the whole study.
 
-Each difference of means gets Welch's t-test. Its p-value is not taken on trust, since scores are seldom normal:
-Westfall and Young's step-down procedure ranks it among the smallest p-values of studies in which the seeds of each
-task are dealt to the variants at random. That corrects for the shape of the scores and the number of tests at once.
+Each difference of means gets Welch's t-test, and must survive two corrections for the number of tests. Holm's trusts
+the p-values, which are too small for two-peaked scores. Westfall and Young's holds them against studies in which each
+task's seeds are dealt to the variants at random: exact for any scores if the variants are alike, but too lenient
+when some are far apart.
 """
 
 from collections.abc import Mapping, Sequence
@@ -61,8 +62,10 @@ def compare_with_baseline(
         luckiest = np.minimum.accumulate(by_luck[:, ::-1], axis=1)[:, ::-1]
         as_small += (luckiest <= p_values[order] * (1 + 1e-6)).sum(0)
 
+    holm = (p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    stricter = np.maximum(holm, (as_small + 1) / (shuffles + 1))
     p_adjusted = np.full(difference.shape, np.nan)
-    p_adjusted[is_tested] = np.maximum.accumulate((as_small + 1) / (shuffles + 1))[order.argsort()]
+    p_adjusted[is_tested] = np.maximum.accumulate(stricter)[order.argsort()]
     reach = np.where(seeds > 1, stats.t.ppf(0.975, freedom) * error, np.nan)
     needed = _seeds_needed(difference, error, seeds, tests=int((seeds > 0).sum()))
     return Tests(np.where(seeds > 0, difference, np.nan), reach, p_adjusted, np.where(is_tested, needed, np.nan))
@@ -106,7 +109,7 @@ def _seeds_needed(difference: np.ndarray, error: np.ndarray, seeds: np.ndarray, 
     """The usual normal approximation, at Bonferroni's level. Infinite for a tie."""
     level = ALPHA / max(tests, 1)
     bar = stats.norm.isf(level / 2)
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         gap = np.abs(difference).round(12)
         needed = seeds * ((bar + stats.norm.ppf(0.8)) * error / gap) ** 2 + bar**2 / 4
     # However wide the gap, n seeds a side can all fall the same way by luck about 2 times in 4ⁿ.

@@ -99,7 +99,7 @@ def _verdicts(comparison: Comparison, env: str) -> Table:
 
 
 def _verdict_text(row: dict[Any, Any]) -> str:
-    details = ["+" * (row["difference"] > 0) + interval_text(row["difference"])]
+    details = [gap_text(row["difference"])]
     if math.isinf(row["seeds_needed"]):
         details = ["a tie"]
     elif row["verdict"] == UNDECIDED:
@@ -108,6 +108,10 @@ def _verdict_text(row: dict[Any, Any]) -> str:
     elif not math.isnan(row["p_adjusted"]):
         details.append("p<0.001" if row["p_adjusted"] < 0.001 else f"p={row['p_adjusted']:.3f}")
     return f"{row['verdict']} ({', '.join(details)})"
+
+
+def gap_text(difference: float) -> str:
+    return "+" * (difference > 0) + interval_text(difference)
 
 
 def interval_text(value: float, low: float = np.nan, high: float = np.nan, *, decimals: int | None = None) -> str:

@@ -2,8 +2,7 @@
 
 import sys
 
-from rich.console import Console
-from rich.table import Column
+from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -21,13 +20,28 @@ def show_comparison(answers: dict[str, list[str]], notes: list[str], tables: lis
         return Text(words.encode(console.encoding, "replace").decode(console.encoding), style)
 
     for table in tables:
-        first, *others = table.header
-        columns = (Column(name, justify="right" if table.is_numeric else "left", overflow="fold") for name in others)
-        grid = Grid(Column(first, overflow="fold"), *columns, box=None, pad_edge=False, header_style="dim")
-        for row in table.rows:
-            grid.add_row(*(text(cell, _STYLES.get(cell.partition(" (")[0], "")) for cell in row))
-        console.print(text(table.title, "bold"), grid, text(table.caption and f"{table.caption}\n", "dim"))
+        console.print(text(table.title, "bold"))
+        for places in _fitting(table, console.width):
+            grid = Grid(box=None, pad_edge=False, header_style="dim")
+            for place in places:
+                side: JustifyMethod = "right" if place and table.is_numeric else "left"
+                grid.add_column(table.header[place], justify=side, overflow="fold")
+            for row in table.rows:
+                grid.add_row(*(text(row[place], _STYLES.get(row[place].partition(" (")[0], "")) for place in places))
+            console.print(grid)
+        console.print(text(table.caption and f"{table.caption}\n", "dim"))
     for note in notes:
         console.print(text(f"Note: {note}"))
     for heading, sentences in answers.items():
         console.print(text(heading, "bold"), *(text(f"  {sentence}") for sentence in sentences), sep="\n")
+
+
+def _fitting(table: Table, width: int) -> list[list[int]]:
+    """The columns in as many parts as it takes to fit the width, each part led by the first column."""
+    widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
+    parts = [[0, 1]]
+    for place in range(2, len(widths)):
+        if sum(widths[other] for other in (*parts[-1], place)) - 2 > width:
+            parts.append([0])
+        parts[-1].append(place)
+    return parts

@@ -21,8 +21,9 @@ def send_report(comparison: Comparison, pictures: list[Picture], out: Path) -> s
         summary[f"{row.env}/{row.variant}/{row.metric}_verdict"] = row.verdict
     where = comparison.study.results[0].config.wandb
     try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            with wandb.init(
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+            wandb.init(
                 mode="online",
                 dir=scratch,
                 reinit="create_new",
@@ -32,11 +33,12 @@ def send_report(comparison: Comparison, pictures: list[Picture], out: Path) -> s
                 name=f"comparison of {comparison.study.folders[0].resolve().name}",
                 config={"baseline": comparison.baseline},
                 settings=SETTINGS,
-            ) as run:
-                run.log({item.name: wandb.Image(str(out / item.path), caption=item.title) for item in pictures})
-                run.summary.update(summary)
-                for name in ("summary.csv", "verdicts.csv", "overall.csv"):
-                    run.save(out / name, base_path=out, policy="now")
-                return str(run.url)
+            ) as run,
+        ):
+            run.log({item.name: wandb.Image(str(out / item.path), caption=item.title) for item in pictures})
+            run.summary.update(summary)
+            for name in ("summary.csv", "verdicts.csv", "overall.csv"):
+                run.save(out / name, base_path=out, policy="now")
+            return str(run.url)
     except Exception as error:
         raise UserError(f"The report is written, but W&B did not take it. {describe(error)}") from None

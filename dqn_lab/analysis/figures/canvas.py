@@ -26,6 +26,9 @@ RC = {
     "axes.spines.top": False,
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # or each draw measures every tick, to see whether the title must move
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
+    "font.enable_last_resort": False,  # or every PDF embeds a second font
     "font.size": 9,
     "grid.color": "#ebebeb",
     "legend.frameon": False,
@@ -40,6 +43,7 @@ _COLOURS = ("#000000", "#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#
 _DASHES = ("-", "--", ":", "-.")
 _MOST_LINES = 12
 _DPI, _SCREEN_DPI = 150, 100
+_MOST_PIXELS = 50e6
 _LETTER_WIDTH, _LINE_HEIGHT = 0.075, 0.17  # inches
 
 
@@ -119,7 +123,7 @@ def panels(
     grid = figure.add_gridspec(rows, columns)
     axes = [figure.add_subplot(grid[place], title=text) for place, text in enumerate(texts)]
     for panel in axes:
-        panel.locator_params(nbins=5)
+        panel.locator_params(nbins=6)
     return figure, axes
 
 
@@ -145,7 +149,8 @@ def render(drawing: Drawing) -> Picture:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)
-    figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+    dpi = min(_DPI, math.sqrt(_MOST_PIXELS / figure.get_size_inches().prod()))
+    figure.savefig(png, format="png", dpi=dpi, pil_kwargs={"compress_level": 3})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     width = round(figure.get_figwidth() * _SCREEN_DPI)
     return Picture(drawing.name, drawing.title, drawing.caption, width, png.getvalue(), pdf.getvalue())

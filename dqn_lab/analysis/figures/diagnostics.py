@@ -78,7 +78,7 @@ def distributions(canvas: Canvas) -> Iterator[Drawing]:
     canvas.legend(figure, (group.variant for group, _ in found))
     caption = (
         "What the final policy expects from its best action in the start state: the mean over seeds, with up to 20 "
-        "seeds as thin lines. Mass piled at an edge means that the true value lies at or beyond it."
+        "seeds as thin lines. Returns beyond the support pile up at its edge."
     )
     yield Drawing("distributions", "Learned return distribution", caption + canvas.lined_remark, figure)
 

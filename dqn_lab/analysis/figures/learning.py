@@ -16,7 +16,7 @@ from dqn_lab.analysis.study import Group
 _MOST_POINTS = 60
 _RESAMPLES = 400
 _CROWD = 4  # variants, above which their bands hide each other
-_MOST_PANELS = 48
+_MOST_TASKS_APART = 6
 
 
 class Band(NamedTuple):
@@ -38,18 +38,21 @@ def learning_curves(canvas: Canvas) -> Iterator[Drawing]:
     if not bands:
         return
     is_crowded = len({band.group.variant for band in bands}) > _CROWD
-    caption = "The IQM of the evaluation return across seeds, with its 95% interval at each step."
+    whose = "of the baseline and of the variant that ends highest" if is_crowded else "at each step"
+    caption = f"The IQM of the evaluation return across seeds, with the 95% interval {whose}."
     caption += " A dotted line is the task's threshold." + canvas.lined_remark
 
     figure = _together(canvas, bands, ranges, by_time=False, is_crowded=is_crowded)
     yield Drawing("learning_curves", "Learning curves", caption, figure)
-    if is_crowded and len(bands) <= _MOST_PANELS:
+    if is_crowded:
+        envs = list(dict.fromkeys(band.group.env for band in bands))
+        shown = [band for band in bands if band.group.env in envs[:_MOST_TASKS_APART]]
         caption = f"Each variant's curve and interval alone, over those of {canvas.comparison.baseline} in grey."
-        yield Drawing("learning_by_variant", "Variant by variant", caption, _apart(canvas, bands, ranges))
+        if len(shown) < len(bands):
+            caption += f" These are the first {_MOST_TASKS_APART} of {len(envs)} tasks."
+        yield Drawing("learning_by_variant", "Variant by variant", caption, _apart(canvas, shown, ranges))
     if timed := [band for band in bands if band.seconds is not None]:
-        caption = (
-            "The same curves against a seed's share of its pack's time, which depends on the machine and its load."
-        )
+        caption = "The same curves against a seed's share of its pack's time, which depends on the machine's load."
         figure = _together(canvas, timed, ranges, by_time=True, is_crowded=is_crowded)
         yield Drawing("learning_by_time", "Against time", caption, figure)
 
@@ -78,8 +81,10 @@ def _together(
     figure, axes = panels(envs, size=(5.0, 3.4))
     for env, panel in zip(envs, axes, strict=True):
         of_task = [band for band in bands if band.group.env == env]
+        leader = max(of_task, key=lambda band: band.returns.value[-1])
         for band in of_task:
-            _draw(panel, band, canvas.styles[band.group.variant], 0.08 if is_crowded else 0.18, by_time=by_time)
+            is_banded = not is_crowded or band is leader or band.group.variant == canvas.comparison.baseline
+            _draw(panel, band, canvas.styles[band.group.variant], 0.16 * is_banded, by_time=by_time)
         _frame(panel, of_task[0].group, ranges[env])
         panel.set(ylabel="return", xlabel="seconds a seed", xlim=(0, None))
         if not by_time:
@@ -106,7 +111,8 @@ def _apart(canvas: Canvas, bands: list[Band], ranges: dict[str, tuple[float, flo
 
 def _draw(panel: Axes, band: Band, style: Style, opacity: float, *, by_time: bool = False) -> None:
     across = band.seconds if by_time and band.seconds is not None else band.steps
-    panel.fill_between(across, band.returns.low, band.returns.high, color=style.colour, alpha=opacity, linewidth=0)
+    if opacity:
+        panel.fill_between(across, band.returns.low, band.returns.high, color=style.colour, alpha=opacity, linewidth=0)
     panel.plot(across, band.returns.value, **style.line)
 
 

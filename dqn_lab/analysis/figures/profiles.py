@@ -21,5 +21,5 @@ def profiles(canvas: Canvas) -> Iterator[Drawing]:
             panel.step(levels, profile(tasks, levels), where="post", **canvas.styles[variant].line)
         panel.set(xlabel="normalised score τ", ylabel="share of runs above τ", xlim=(-0.02, 1.02), ylim=(-0.03, 1.03))
     canvas.legend(figure, found["variant"])
-    caption = "A variant whose line is nowhere below another's scored at least as well at every level of ambition."
+    caption = "A variant whose line is nowhere below another's has at least as many runs above every score."
     yield Drawing("profiles", "Performance profiles", caption + canvas.lined_remark, figure)

@@ -23,7 +23,7 @@ class _Rows:
         self.colours = np.array([canvas.styles[variant].colour for variant in variants])
         labels = [wrapped(variant, 36) for variant in variants]
         width, height = text_size(labels)
-        size = (4.2, 0.8 + len(variants) * (height + (0.11 if len(variants) < 30 else 0.0)))
+        size = (4.2, 0.9 + len(variants) * (height + (0.11 if len(variants) < 30 else 0.0)))
         self.figure: Figure
         self.figure, self.axes = panels(titles, columns=columns, size=size, margin=width)
         for place, panel in enumerate(self.axes):

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
 
-from dqn_lab.analysis.figures.canvas import Canvas, Drawing, panels
+from dqn_lab.analysis.figures.canvas import GREY, Canvas, Drawing, panels
 from dqn_lab.analysis.labels import Label, is_number, show
 from dqn_lab.analysis.study import Group
 
@@ -30,9 +31,12 @@ def sensitivity(canvas: Canvas) -> Iterator[Drawing]:
             continue
         shown = series[:_MOST_PANELS]
         figure, axes = panels([_title(members[-1], key) for members in shown], size=(4.8, 2.6))
+        first_of_task: dict[str, Axes] = {}
         for members, panel in zip(shown, axes, strict=True):
+            if (first := first_of_task.setdefault(members[0].env, panel)) is not panel:
+                panel.sharey(first)
             _draw(canvas, panel, members, key)
-        caption = "The IQM of the final return with its 95% interval, and each seed as a dot. All else is held equal."
+        caption = "The IQM of the final return with its 95% interval, and each seed as a dot beside it."
         if len(shown) < len(series):
             caption += f" These are the first {len(shown)} of {len(series)} such series."
         yield Drawing(f"sensitivity-{re.sub(r'[^a-z0-9]+', '_', key)}", f"Sensitivity to {key}", caption, figure)
@@ -49,10 +53,12 @@ def _draw(canvas: Canvas, panel: Axes, members: list[Group], key: str) -> None:
     rows = summary.loc[[(group.env, group.variant) for group in members]]
     colours = [canvas.styles[group.variant].colour for group in members]
     seeds = [canvas.comparison.scores.of(group.env, group.variant, "final") for group in members]
-    sizes = list(map(len, seeds))
 
     panel.plot(values, rows["iqm"], color="#aaaaaa", linewidth=1)
-    panel.scatter(values.repeat(sizes), np.concatenate(seeds), 10, np.repeat(colours, sizes).tolist(), alpha=0.35)
+    beside = offset_copy(panel.transData, panel.get_figure(root=True), x=0.08)
+    places, scores = values.repeat(list(map(len, seeds))), np.concatenate(seeds)
+    panel.plot(places, scores, ".", color=GREY, markersize=4, alpha=0.6, transform=beside)
+    panel.update_datalim(np.column_stack([places, scores]))  # a shifted line does not move the limits
     panel.vlines(values, rows["ci_low"], rows["ci_high"], colours, linewidth=2)
     panel.scatter(values, rows["iqm"], 30, colours, marker="D", zorder=3)
     is_logarithmic = values[0] > 0 and values[-1] >= 10 * values[0]
