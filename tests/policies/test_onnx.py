@@ -1,0 +1,53 @@
+import sys
+from pathlib import Path
+from typing import get_args, get_type_hints
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import dqn_lab
+from dqn_lab.cli.export import main as export
+from dqn_lab.config.schema import AlgoConfig
+from dqn_lab.errors import UserError
+
+HEADS = get_args(get_type_hints(AlgoConfig)["head"])
+
+
+def exported(run):
+    assert export([str(run.path), "models/policy.onnx"]) == 0
+    assert [path.name for path in Path("models").iterdir()] == ["policy.onnx"]
+    onnx.checker.check_model("models/policy.onnx", full_check=True)
+    return onnxruntime.InferenceSession("models/policy.onnx", providers=["CPUExecutionProvider"])
+
+
+@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize(
+    "network", ["", "network.dueling=true network.stream_layers=1 network.noisy=true network.layer_norm=true"]
+)
+def test_onnx_runtime_picks_the_policys_actions(train, head, network):
+    [run] = train(f"algo.head={head} train.steps=3000 {network}")
+    session, policy = exported(run), dqn_lab.load_policy(run)
+    observations = np.random.default_rng(0).normal(0, 2, (2000, 4)).astype(np.float32)
+    assert set(policy(observations)) == {0, 1}
+    for batch in (observations, observations[:1]):
+        actions, values = session.run(["action", "values"], {"observation": batch})
+        assert actions.tolist() == policy(batch).tolist()
+        np.testing.assert_allclose(values, policy.values(batch), rtol=1e-4, atol=1e-4)
+
+
+def test_the_graph_speaks_the_environments_own_terms_and_holds_no_paths(train):
+    [run] = train("env.id=policies.odd_envs:Bytes-v0")
+    observations = np.random.default_rng(0).integers(10, size=(50, 3), dtype=np.uint8)
+    actions, values = exported(run).run(None, {"observation": observations})
+    assert actions.tolist() == (values.argmax(1) - 1).tolist() == dqn_lab.load_policy(run)(observations).tolist()
+    assert b".py" not in Path("models/policy.onnx").read_bytes()
+
+
+def test_a_wrong_name_or_a_missing_extra_is_refused(monkeypatch):
+    with pytest.raises(UserError, match=r"should end in \.onnx"):
+        export(["run", "run/policy.safetensors"])
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    with pytest.raises(UserError, match=r"\[onnx\]"):
+        export(["run", "policy.onnx"])
