@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from dqn_lab.policies.trained import TrainedPolicy
     from dqn_lab.runs.folder import Run
 
 
@@ -24,3 +28,31 @@ def train(*overrides: str) -> list[Run]:
         entries, options = entries_for(configs_from(composed)), options_from(composed)
     launch(entries, options.launch, command=["dqn-lab", "train", *overrides], quiet=True)
     return [entry.run for entry in entries]
+
+
+def load_study(*folders: str | Path) -> pd.DataFrame:
+    """One row a run, with its scores as `dqn-lab compare` takes them, and its settings.
+
+    >>> load_study("runs/study").groupby(["env", "variant"])["final"].mean()
+    """
+    from dqn_lab.analysis.frames import runs_frame
+
+    return runs_frame([Path(folder).expanduser() for folder in folders])
+
+
+def load_curves(*folders: str | Path) -> pd.DataFrame:
+    """One row for each line of each run's metrics, with `env`, `variant` and `seed`."""
+    from dqn_lab.analysis.frames import curves_frame
+
+    return curves_frame([Path(folder).expanduser() for folder in folders])
+
+
+def load_policy(run: str | Path | Run) -> TrainedPolicy:
+    """A finished run's greedy policy: a callable from an observation, or a batch of them, to actions.
+
+    >>> policy = load_policy(runs[0])
+    >>> env.step(policy(observation))
+    """
+    from dqn_lab.policies.trained import load_trained_policy
+
+    return load_trained_policy(Path(run).expanduser() if isinstance(run, str | Path) else run.path)

@@ -21,6 +21,8 @@ class Purpose(IntEnum):
     REPLAY = 3
     NOISE = 4
     EVALUATION = 5
+    HOLDING = 6
+    HEAD = 7
 
 
 def generator(seed: int, purpose: Purpose, *key: int) -> np.random.Generator:

@@ -34,6 +34,13 @@ class Stateful:
                     raise TypeError(f"{type(self).__name__}.{name} is a {type(value).__name__}, which cannot be saved")
         return state
 
+    def arrays(self, row: int) -> dict[str, np.ndarray]:
+        """Copies of those attributes in `saved` that are arrays."""
+        return {name: value.copy() for name, value in self.state(row).items() if isinstance(value, np.ndarray)}
+
+    def restore_arrays(self, row: int, arrays: dict[str, np.ndarray], *, prefix: str) -> None:
+        self.restore(row, self.state(row) | {name: arrays[prefix + name] for name in self.arrays(row)})
+
     def restore(self, row: int, state: State) -> None:
         """Make `row` the seed that gave `state`, in place, so that views of it stay true."""
         for name in self.saved:

@@ -143,3 +143,9 @@ for env in (Crashing, Slow, Counter, Alternating, Faulty, Forgetful, LateReward)
     gym.register(f"{env.__name__}-v0", env)
 gym.register("OneGoodAction-v0", OneGoodAction, max_episode_steps=5)
 gym.register("NeedsBox2D-v0", lambda: (_ for _ in ()).throw(gym.error.DependencyNotInstalled("Box2D is missing")))
+
+
+def with_dropout(shape):
+    from torch import nn
+
+    return nn.Sequential(nn.Linear(shape[0], 4), nn.Dropout())

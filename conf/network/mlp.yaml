@@ -1,2 +1,2 @@
-# Dense layers on a flat observation.
+# Dense layers alone, on everything flattened.
 torso: mlp

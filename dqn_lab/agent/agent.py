@@ -4,17 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dqn_lab.agent.exploration import epsilon_greedy
+from dqn_lab.agent.dense import Array
+from dqn_lab.agent.exploration import Exploration
 from dqn_lab.agent.heads import Assessment, make_head
-from dqn_lab.agent.losses import bootstrap, take_action
+from dqn_lab.agent.losses import bootstrap, munchausen, take_action
 from dqn_lab.agent.means import RunningMeans
 from dqn_lab.agent.network import Network
 from dqn_lab.agent.noise import NOISES, initial_sigma
 from dqn_lab.agent.optimizers import OPTIMIZERS, clip_each_seed
 from dqn_lab.agent.weights import Weights, initial_means
 from dqn_lab.config.schema import Config
-from dqn_lab.envs.making import Task
-from dqn_lab.randomness import Purpose, RandomStream
+from dqn_lab.envs.outcome import Outcome
+from dqn_lab.envs.task import Task
 from dqn_lab.replay.storage import Batch
 from dqn_lab.state import State, Stateful
 
@@ -22,13 +23,14 @@ from dqn_lab.state import State, Stateful
 class Agent(Stateful):
     """Acts and learns for every seed of a pack at once."""
 
-    saved = ("online", "target", "head", "noise", "optimizer", "exploration", "means")
+    saved = ("online", "target", "head", "inputs", "noise", "optimizer", "exploration", "means")
 
     def __init__(self, config: Config, task: Task) -> None:
         seeds, self._device = config.seed, torch.device(config.device)
         self._config, self._on_host = config, self._device.type == "cpu"
-        self.head = make_head(config.algo, len(seeds), self._device)
-        self.network = Network(config.network, task, self.head.width)
+        self.head = make_head(config)
+        self.network = Network(config.network, task, self.head, seeds=len(seeds), device=self._device)
+        self.inputs = self.network.inputs
 
         self.noise, sigma = None, None
         if config.network.noisy:
@@ -39,7 +41,7 @@ class Agent(Stateful):
         self.target = self.online.copy()
 
         self.optimizer = OPTIMIZERS[config.train.optimizer](self.online.tensors, config.train.optimizer_eps)
-        self.exploration = RandomStream(seeds, Purpose.EXPLORATION, config.env.num_envs)
+        self.exploration = Exploration(seeds, config.env.num_envs, config.algo.epsilon.zipf)
         self.means = RunningMeans(len(seeds), self._device)
         self._no_values = np.zeros((len(seeds), config.env.num_envs, task.actions), np.float32)
 
@@ -49,7 +51,11 @@ class Agent(Stateful):
         if epsilon < 1:
             inputs = observations if self._on_host else self._tensor(observations)
             values = self.head.host_values(self.network(self.online.draw(), inputs))
-        return epsilon_greedy(values, self.exploration.draw(), epsilon)
+        return self.exploration.choose(self.inputs.masked(values, observations), epsilon)
+
+    def observe(self, outcome: Outcome) -> None:
+        self.inputs.observe(outcome.observations)
+        self.exploration.observe(outcome.endings)
 
     def learn(self, batch: Batch, loss_weights: np.ndarray, lr: float) -> Assessment:
         """One step down the mean of `loss_weights` × each item's loss."""
@@ -81,10 +87,11 @@ class Agent(Stateful):
 
     def policy_arrays(self, row: int) -> dict[str, np.ndarray]:
         """One seed's weights by name: what `Policy` takes, and `policy.safetensors` holds."""
-        arrays = {f"head.{name}": np.array(value) for name, value in self.head.state(row).items()}
+        parts: dict[str, Stateful] = {"head": self.head, "inputs": self.inputs}
+        arrays = {f"{kind}.{name}": array for kind, part in parts.items() for name, array in part.arrays(row).items()}
         for suffix, flat in zip(("", "_sigma"), self.online.tensors, strict=False):
             named = self.network.layout.views(flat[row : row + 1].cpu())
-            arrays |= {name + suffix: view[0].copy() for name, view in named.items()}
+            arrays |= {name + suffix: view[0, ...].copy() for name, view in named.items()}
         return arrays
 
     def state(self, row: int) -> State:
@@ -104,15 +111,28 @@ class Agent(Stateful):
         discounts: Tensor,
         next_observations: Tensor,
     ) -> Assessment:
+        algo, network, head = self._config.algo, self.network, self.head
+
+        def values_of(outputs: Array, rows: Tensor) -> Tensor:
+            values: Tensor = self.inputs.masked(head.values(torch.as_tensor(outputs)), rows)
+            return values
+
         # The target goes first: the online network's noise must stay in place for the backward pass.
-        evaluator = selector = torch.as_tensor(self.network(self.target.draw(), next_observations))
+        target = self.target.draw()
+        evaluator = selector = torch.as_tensor(network(target, next_observations, head.draw_fractions()))
         weights = self.online.draw_tracked()
-        if self._config.algo.double:
+        if algo.double or head.is_implicit:  # an implicit head must not choose by the draws that it then learns from
             with torch.no_grad():
-                selector = self.network(weights, next_observations)
-        next_outputs = bootstrap(self.head.values(selector), evaluator)
-        outputs = take_action(self.network(weights, observations), actions)
-        return self.head.assess(outputs, next_outputs, rewards, discounts)
+                selector = network(weights if algo.double else target, next_observations)
+        next_values = values_of(selector, next_observations)
+        if algo.munchausen:
+            values = values_of(network(target, observations), observations)
+            rewards, next_policy = munchausen(rewards, discounts, actions, values, next_values, algo.soft)
+            next_outputs = head.mix(evaluator, next_policy)
+        else:
+            next_outputs = bootstrap(next_values, evaluator)
+        outputs = take_action(network(weights, observations, head.draw_fractions()), actions)
+        return head.assess(outputs, next_outputs, rewards, discounts)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array) if self._on_host else torch.from_numpy(array).to(self._device)

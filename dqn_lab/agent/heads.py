@@ -9,8 +9,10 @@ from torch import Tensor
 from torch.nn.functional import huber_loss, mse_loss
 
 from dqn_lab.agent.dense import Array
-from dqn_lab.agent.losses import bellman, project
-from dqn_lab.config.schema import AlgoConfig
+from dqn_lab.agent.losses import bellman, midpoints, project, quantile_loss
+from dqn_lab.config.schema import Config
+from dqn_lab.importing import build
+from dqn_lab.randomness import Purpose, RandomStream
 from dqn_lab.state import Stateful
 
 PROVISIONAL_SUPPORT = (-1.0, 1.0)  # until a seed that finds its own has met a reward
@@ -25,9 +27,10 @@ class Assessment(NamedTuple):
 
 
 class Head(Stateful, ABC):
-    """Whatever a head names in `saved` is stored with the policy too."""
+    """The arrays that a head names in `saved` are stored with the policy too."""
 
     width: int  # outputs for each action
+    is_implicit = False  # the outputs are quantiles at fractions that the network is given
 
     @abstractmethod
     def values(self, outputs: Tensor) -> Tensor:
@@ -36,6 +39,14 @@ class Head(Stateful, ABC):
     @abstractmethod
     def assess(self, outputs: Tensor, next_outputs: Tensor, rewards: Tensor, discounts: Tensor) -> Assessment:
         """Hold the taken actions' outputs against the target network's: both [seed, batch, width]."""
+
+    def mix(self, outputs: Tensor, policy: Tensor) -> Tensor:
+        """For Munchausen: every action's outputs as one action's, under a policy [seed, batch, action]."""
+        return (outputs * policy[..., None]).sum(-2)
+
+    def draw_fractions(self) -> Tensor | None:
+        """What an implicit head gives the network in learning. The last draw is the one for the taken actions."""
+        return None
 
     def host_values(self, outputs: Array) -> np.ndarray:
         """`values`, for acting."""
@@ -102,6 +113,9 @@ class CategoricalHead(Head):
         statistics["clipped_mass"] = statistics["clipped_low"] + statistics["clipped_high"]
         return Assessment(losses, losses.detach(), statistics)
 
+    def mix(self, outputs: Tensor, policy: Tensor) -> Tensor:
+        return super().mix(outputs.softmax(-1), policy).log()
+
     def distribution(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         return self._by_item.expand_as(outputs), outputs.softmax(-1)
 
@@ -109,9 +123,53 @@ class CategoricalHead(Head):
         return {"train/v_min": self.atoms[row, 0].item(), "train/v_max": self.atoms[row, -1].item()}
 
 
-def make_head(config: AlgoConfig, seeds: int, device: torch.device) -> Head:
-    if config.head == "scalar":
-        return ScalarHead(config.loss)
-    if config.v_min is None or config.v_max is None:
-        return CategoricalHead(config.atoms, PROVISIONAL_SUPPORT, seeds, device)
-    return CategoricalHead(config.atoms, (config.v_min, config.v_max), seeds, device)
+class QuantileHead(Head):
+    """QR-DQN: the return's quantiles at evenly spaced fractions."""
+
+    def __init__(self, quantiles: int, kappa: float, device: torch.device) -> None:
+        self.width, self._kappa = quantiles, kappa
+        self._fractions = midpoints(quantiles, device)
+
+    def values(self, outputs: Tensor) -> Tensor:
+        return outputs.sum(-1) / self.width
+
+    def assess(self, outputs: Tensor, next_outputs: Tensor, rewards: Tensor, discounts: Tensor) -> Assessment:
+        targets = bellman(rewards[..., None], discounts[..., None], next_outputs)
+        losses = quantile_loss(outputs, self._fractions, targets, self._kappa)
+        return Assessment(losses, losses.detach(), {"q_mean": self.values(outputs.detach())})
+
+    def distribution(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        return outputs, torch.full_like(outputs, 1 / self.width)
+
+
+class ImplicitHead(QuantileHead):
+    """IQN: quantiles at fractions that are drawn afresh for each item."""
+
+    saved = ("stream",)
+    is_implicit = True
+
+    def __init__(self, quantiles: int, kappa: float, device: torch.device, stream: RandomStream) -> None:
+        super().__init__(quantiles, kappa, device)
+        self.stream = stream
+
+    def draw_fractions(self) -> Tensor:
+        draws = torch.from_numpy(self.stream.draw()).to(self._fractions)
+        self._fractions = draws.view(len(draws), -1, self.width)
+        return self._fractions
+
+
+def make_head(config: Config) -> Head:
+    algo, seeds, device = config.algo, config.seed, torch.device(config.device)
+    match algo.head:
+        case "scalar":
+            return ScalarHead(algo.loss)
+        case "categorical":
+            support = PROVISIONAL_SUPPORT if algo.v_min is None or algo.v_max is None else (algo.v_min, algo.v_max)
+            return CategoricalHead(algo.atoms, support, len(seeds), device)
+        case "quantile":
+            return QuantileHead(algo.quantiles, algo.kappa, device)
+        case "implicit":
+            stream = RandomStream(seeds, Purpose.HEAD, config.train.batch_size * algo.quantiles)
+            return ImplicitHead(algo.quantiles, algo.kappa, device, stream)
+    head: Head = build("algo.head", algo.head, Head, seeds, device, **algo.kwargs)
+    return head

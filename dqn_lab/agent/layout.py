@@ -26,7 +26,7 @@ class Layout:
     def unpack(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of `flat`, through which gradients flow."""
         pieces = zip(self.shapes.items(), flat.split_with_sizes(self._sizes, 1), strict=False)
-        return {name: piece.view(-1, *shape) if len(shape) > 1 else piece for (name, shape), piece in pieces}
+        return {name: piece.view(-1, *shape) if len(shape) != 1 else piece for (name, shape), piece in pieces}
 
     def views(self, flat: Tensor) -> NamedWeights:
         """Views of `flat` without gradients, of the kind that is quickest on its device."""

@@ -2,6 +2,9 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import huber_loss
+
+from dqn_lab.config.schema import MunchausenConfig
 
 
 def take_action(outputs: Tensor, actions: Tensor) -> Tensor:
@@ -36,3 +39,33 @@ def project(locations: Tensor, masses: Tensor, low: Tensor, high: Tensor) -> Ten
     projected = torch.zeros_like(masses).scatter_add_(-1, below, masses - upper_masses)
     projected[..., 1:].scatter_add_(-1, below, upper_masses)
     return projected
+
+
+def midpoints(count: int, device: torch.device) -> Tensor:
+    """The middles of `count` equal shares of [0, 1]."""
+    return (torch.arange(count, device=device) + 0.5) / count
+
+
+def quantile_loss(estimates: Tensor, fractions: Tensor, targets: Tensor, kappa: float) -> Tensor:
+    """The quantile Huber loss: summed over estimates [..., n] at `fractions`, averaged over targets [..., m]."""
+    with torch.no_grad():
+        errors = targets[..., None, :] - estimates[..., None]  # [..., n, m]
+        # τ where the target is above the estimate, and 1 − τ where it is below.
+        weights = errors.sign_().mul_(fractions[..., None] - 0.5).add_(0.5)
+    pairs = estimates[..., None].expand_as(weights), targets[..., None, :].expand_as(weights)
+    losses = huber_loss(*pairs, reduction="none", delta=kappa)
+    return (weights * losses).flatten(-2).sum(-1) / (targets.shape[-1] * kappa)
+
+
+def munchausen(
+    rewards: Tensor, discounts: Tensor, actions: Tensor, values: Tensor, next_values: Tensor, soft: MunchausenConfig
+) -> tuple[Tensor, Tensor]:
+    """The rewards with Munchausen's bonus and the next state's entropy added, and the next state's soft policy.
+
+    `values` and `next_values` are [..., action].
+    """
+    log_policy, next_log_policy = ((each / soft.temperature).log_softmax(-1) for each in (values, next_values))
+    bonus = (soft.temperature * log_policy.gather(-1, actions[..., None]).squeeze(-1)).clamp(soft.floor, 0)
+    next_policy = (next_values / soft.temperature).softmax(-1)
+    entropy = -(next_policy * next_log_policy).sum(-1)
+    return rewards + soft.scale * bonus + discounts * (soft.temperature * entropy), next_policy

@@ -5,12 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import layer_norm
 
 from dqn_lab.agent.dense import Array, dense
+from dqn_lab.agent.encoders import Encoder, make_encoder
+from dqn_lab.agent.heads import Head
+from dqn_lab.agent.inputs import Inputs
 from dqn_lab.agent.layout import Layout, NamedWeights
+from dqn_lab.agent.losses import midpoints
 from dqn_lab.config.schema import NetworkConfig
-from dqn_lab.envs.making import Task
+from dqn_lab.envs.task import Task
+
+_COSINES = 64  # in IQN's embedding of a fraction
 
 
 class Layer:
@@ -41,12 +48,14 @@ class Layer:
 
 
 class Network:
-    """A torso, then an action stream and, if dueling, a value stream. A head reads the outputs."""
+    """Inputs, a torso, then an action stream and, if dueling, a value stream. A head reads the outputs."""
 
-    def __init__(self, config: NetworkConfig, task: Task, head_width: int) -> None:
-        self._output_shape = (task.actions, head_width)
-        widths = [task.observation_size, *config.hidden]
-        fork = len(config.hidden) - (config.stream_layers if config.dueling else 0)
+    def __init__(self, config: NetworkConfig, task: Task, head: Head, *, seeds: int, device: torch.device) -> None:
+        self._actions, self._head = task.actions, head
+        self.inputs = Inputs(task, standardize=config.standardize, seeds=seeds, device=device)
+        self.encoder = make_encoder(config, self.inputs, device)
+        widths = [self.encoder.outputs, *config.hidden]
+        fork = len(config.hidden) - (config.stream_layers if config.dueling or head.is_implicit else 0)
 
         def hidden(name: str, widths: Sequence[int]) -> list[Layer]:
             sizes = enumerate(pairwise(widths))
@@ -56,17 +65,35 @@ class Network:
             last = Layer(f"{name}.out", widths[-1], outputs, relu=False, normed=False)
             return [*hidden(name, widths[fork:]), last]
 
+        width = 1 if head.is_implicit else head.width
         self.torso = hidden("torso", widths[: fork + 1])
-        self.action_stream = stream("action", task.actions * head_width)
-        self.value_stream = stream("value", head_width) if config.dueling else []
-        self.layers = self.torso + self.action_stream + self.value_stream
-        self.layout = Layout({name: shape for layer in self.layers for name, shape in layer.shapes.items()})
+        self.embedding = [Layer("embedding", _COSINES, widths[fork], relu=True, normed=False)] * head.is_implicit
+        self.action_stream = stream("action", task.actions * width)
+        self.value_stream = stream("value", width) if config.dueling else []
+        self.layers = self.torso + self.embedding + self.action_stream + self.value_stream
+        self.parts: list[Encoder | Layer] = [self.encoder, *self.layers]
+        self.layout = Layout({name: shape for part in self.parts for name, shape in part.shapes.items()})
+        self._frequencies = torch.arange(_COSINES, device=device) * torch.pi
 
-    def __call__(self, weights: NamedWeights, observations: Array) -> Array:
-        """[seed, batch, feature] to [seed, batch, action, head width]."""
-        features = _through(self.torso, weights, observations)
+    def __call__(self, weights: NamedWeights, observations: Array, fractions: Tensor | None = None) -> Array:
+        """Rows [seed, batch, feature] to [seed, batch, action, head width].
+
+        An implicit head's outputs are the quantiles at `fractions`, [seed, batch, width], or else at even ones.
+        """
+        features = _through(self.torso, weights, self.encoder(weights, observations))
+        if not self.embedding:
+            return self._streams(weights, features)
+        seeds, batch = features.shape[:2]
+        if fractions is None:  # the same for every item, so they are embedded once
+            fractions = midpoints(self._head.width, self._frequencies.device).expand(seeds, 1, -1)
+        cosines = (fractions[..., None] * self._frequencies).cos().flatten(1, 2)
+        embedded = torch.as_tensor(_through(self.embedding, weights, cosines)).reshape(*fractions.shape, -1)
+        outputs = self._streams(weights, (torch.as_tensor(features)[:, :, None] * embedded).flatten(1, 2))
+        return torch.as_tensor(outputs).reshape(seeds, batch, -1, self._actions).mT.contiguous()
+
+    def _streams(self, weights: NamedWeights, features: Array) -> Array:
         outputs = _through(self.action_stream, weights, features)
-        outputs = outputs.reshape(*outputs.shape[:2], *self._output_shape)
+        outputs = outputs.reshape(*outputs.shape[:2], self._actions, -1)
         if self.value_stream:
             return dueling(_through(self.value_stream, weights, features), outputs)
         return outputs

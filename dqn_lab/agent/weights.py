@@ -58,7 +58,7 @@ def initial_means(network: Network, seeds: Sequence[int]) -> Tensor:
     named = network.layout.views(means)
     for row, seed in enumerate(seeds):
         source = generator(seed, Purpose.WEIGHTS)
-        for layer in network.layers:
-            for name, values in layer.initial_weights(source).items():
+        for part in network.parts:
+            for name, values in part.initial_weights(source).items():
                 named[name][row] = values
     return means

@@ -12,6 +12,9 @@ VERBS = {
     "train": "train seeds of a config; with -m, a sweep or a search",
     "resume": "finish a run or a study, add seeds, or train further",
     "reproduce": "run a run, a study or a config.yaml again, and check the result",
+    "compare": "compare variants across seeds, and write a report",
+    "eval": "play a trained policy, and film it",
+    "export": "save a trained policy as ONNX",
     "sync": "send runs to Weights & Biases",
 }
 

@@ -28,10 +28,11 @@ _FREE_TEXT = {"out", "wandb.project", "wandb.entity"}
 def _forever(reward: float, *, _root_: DictConfig) -> float | None:
     """`${forever:r}`: the discounted return of r at every step.
 
-    Null, so that each seed finds its own support, where γ leaves it unbounded or `env.kwargs` may change the rewards.
+    Null, so that each seed finds its own support, where γ leaves it unbounded or other settings may change the rewards.
     """
     gamma = OmegaConf.select(_root_, "algo.gamma")
-    is_known = isinstance(gamma, int | float) and 0 <= gamma < 1 and not OmegaConf.select(_root_, "env.kwargs")
+    is_altered = any(OmegaConf.select(_root_, key) for key in ("env.kwargs", "env.wrappers", "algo.munchausen"))
+    is_known = isinstance(gamma, int | float) and 0 <= gamma < 1 and not is_altered
     return round(reward / (1 - gamma), 6) if is_known else None
 
 
@@ -96,7 +97,7 @@ def as_meant(override: str) -> str:
         return f"{key}={','.join(options)}"
     if key in _FREE_TEXT and value != "null" and "${" not in value and not value.startswith(("'", '"')):
         return f"{key}={quoted(value)}"
-    if key == "env.kwargs" or key.startswith("env.kwargs."):
+    if re.match(r"(env|algo|network|buffer)\.kwargs(\.|$)", key):
         return f"++{override}"
     return override
 

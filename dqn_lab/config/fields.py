@@ -1,8 +1,9 @@
 """The kinds of value that settings take, read as people type them."""
 
+import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, FiniteFloat
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 
 def _number(value: Any) -> Any:
@@ -38,3 +39,16 @@ Size = Annotated[Integer, Field(ge=1, le=65_536)]
 Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
 
 Text = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+
+
+def named_part(*names: str) -> AfterValidator:
+    """One of these names, in any letter case, or a user's own part as `module:Name`."""
+
+    def check(value: str) -> str:
+        if re.fullmatch(r"[\w.]+:\w+", value):
+            return value
+        if _lower_case(value) not in names:
+            raise ValueError(f"should be one of {', '.join(names)}, or your own as module:Name")
+        return str(_lower_case(value))
+
+    return AfterValidator(check)

@@ -38,14 +38,21 @@ def variant_label(config: Config) -> str:
     """`dqn`, `double-per`, `rainbow-no-noisy`: read from the switches, however they were set."""
     on = [name for name, is_on in switches(config).items() if is_on]
     off = [name for name, is_on in switches(config).items() if not is_on]
-    if len(off) <= 1:
-        return "-no-".join(["rainbow", *off])
-    return "-".join(on) or "dqn"
+    base = ["-no-".join(["rainbow", *off])] if len(off) <= 1 else on
+    return "-".join([*base, *_beyond_rainbow(config)])[:52].rstrip("-") or "dqn"
+
+
+def _beyond_rainbow(config: Config) -> list[str]:
+    heads = {"scalar": "", "categorical": "", "quantile": "qrdqn", "implicit": "iqn"}
+    samplers = {"uniform": "", "prioritized": "", "rank": "rank"}
+    head, sampler = config.algo.head, config.buffer.sampler
+    names = [heads.get(head, _slug(head).lower()), samplers.get(sampler, _slug(sampler).lower())]
+    return list(filter(None, [*names, "munchausen" * config.algo.munchausen, "ez" * bool(config.algo.epsilon.zipf)]))
 
 
 def env_label(config: Config) -> str:
     """The environment's id without its module, safe as a folder name and as a W&B tag."""
-    label = re.sub(r"[^A-Za-z0-9_]+", "-", config.env.id.rpartition(":")[2]).strip("-") or "env"
+    label = _slug(config.env.id) or "env"
     return label if len(label) <= 48 else f"{label[:37]}-{_digest(label)}"
 
 
@@ -57,6 +64,10 @@ def config_folder(config: Config) -> Path:
 def run_folder(config: Config) -> Path:
     """Where in a study the run of a config with one seed lies."""
     return config_folder(config) / f"seed-{config.seed[0]}"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name.rpartition(":")[2]).strip("-")
 
 
 def _digest(text: str) -> str:

@@ -7,9 +7,9 @@ Identities leave such defaults out, so older runs keep their folder names.
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
 from dqn_lab.config.fields import (
     AnyCase,
@@ -23,10 +23,15 @@ from dqn_lab.config.fields import (
     Size,
     Steps,
     Text,
+    named_part,
 )
 from dqn_lab.errors import UserError
 
 MAX_RUNS = 20_000  # in one command
+
+HEADS = ("scalar", "categorical", "quantile", "implicit")
+TORSOS = ("auto", "mlp", "minatar", "nature", "impala", "efficient")
+SAMPLERS = ("uniform", "prioritized", "rank")
 
 
 class Section:
@@ -34,10 +39,31 @@ class Section:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WrapperConfig(Section):
+    name: Text
+    kwargs: dict[str, JsonValue]
+
+
+def _wrapper(value: Any) -> Any:
+    """A bare name will do for a wrapper with no arguments."""
+    return {"kwargs": {}, **value} if isinstance(value, dict) else {"name": value, "kwargs": {}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtariConfig(Section):
+    life_loss: bool
+    noop_max: Annotated[Integer, Field(ge=0, le=10_000)]
+
+
+@dataclass(frozen=True, kw_only=True)
 class EnvConfig(Section):
     id: Text
     kwargs: dict[str, JsonValue]
+    wrappers: Annotated[tuple[Annotated[WrapperConfig, BeforeValidator(_wrapper)], ...], OneOrMany]
     num_envs: Annotated[Integer, Field(ge=1, le=4096)]
+    stack: Annotated[Integer, Field(ge=1, le=256)] | None
+    clip_rewards: bool | None
+    atari: AtariConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +72,14 @@ class EpsilonConfig(Section):
     end: Share
     fraction: Share
     steps: Steps | None
+    zipf: Annotated[Real, Field(gt=1, le=100)] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MunchausenConfig(Section):
+    scale: Share
+    temperature: Annotated[Real, Field(ge=1e-6)]
+    floor: Annotated[Real, Field(le=0)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +87,16 @@ class AlgoConfig(Section):
     gamma: Share
     n_step: Annotated[Integer, Field(ge=1, le=1000)]
     double: bool
-    head: Annotated[Literal["scalar", "categorical"], AnyCase]
+    head: Annotated[str, named_part(*HEADS)]
+    kwargs: dict[str, JsonValue]
     loss: Annotated[Literal["mse", "huber"], AnyCase]
     atoms: Annotated[Integer, Field(ge=2, le=4096)]
     v_min: Annotated[Real, Field(ge=-1e30, le=1e30)] | None
     v_max: Annotated[Real, Field(ge=-1e30, le=1e30)] | None
+    quantiles: Annotated[Integer, Field(ge=1, le=1024)]
+    kappa: Annotated[Real, Field(ge=1e-6)]
+    munchausen: bool
+    soft: MunchausenConfig
     epsilon: EpsilonConfig
 
     def __post_init__(self) -> None:
@@ -69,7 +108,8 @@ class AlgoConfig(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkConfig(Section):
-    torso: Annotated[Literal["mlp"], AnyCase]
+    torso: Annotated[str, named_part(*TORSOS)]
+    kwargs: dict[str, JsonValue]
     hidden: Annotated[tuple[Size, ...], Field(max_length=64), OneOrMany]
     dueling: bool
     stream_layers: Annotated[Integer, Field(ge=0)]
@@ -77,6 +117,7 @@ class NetworkConfig(Section):
     noise: Annotated[Literal["factorised", "independent"], AnyCase]
     sigma0: Annotated[Real, Field(ge=0)]
     layer_norm: bool
+    standardize: bool
 
     def __post_init__(self) -> None:
         if self.stream_layers > len(self.hidden):
@@ -88,7 +129,8 @@ class NetworkConfig(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class BufferConfig(Section):
-    sampler: Annotated[Literal["uniform", "prioritized"], AnyCase]
+    sampler: Annotated[str, named_part(*SAMPLERS)]
+    kwargs: dict[str, JsonValue]
     capacity: Annotated[Integer, Field(ge=1, le=10**12)]
     alpha: Annotated[Real, Field(ge=0, le=4)]
     beta: Share
@@ -179,6 +221,17 @@ class Config(Section):
             raise UserError(f"seed lists {seed} more than once. Give each seed once.")
         if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d*))?", self.device):
             raise UserError(f"device={self.device} should be auto, cpu, cuda or cuda:N.")
+        if self.network.noisy and self.algo.epsilon.zipf:
+            raise UserError(
+                "algo.epsilon.zipf holds ε-greedy's random actions, and under network.noisy there are none."
+            )
+        for key, name, kwargs in (
+            ("algo", self.algo.head, self.algo.kwargs),
+            ("network", self.network.torso, self.network.kwargs),
+            ("buffer", self.buffer.sampler, self.buffer.kwargs),
+        ):
+            if kwargs and ":" not in name:
+                raise UserError(f"{key}.kwargs is for a part of your own, and {name} is built in.")
         if self.buffer.capacity < (pending := self.algo.n_step * self.env.num_envs):
             raise UserError(
                 f"buffer.capacity={self.buffer.capacity} must be at least algo.n_step × env.num_envs = {pending}."
@@ -186,6 +239,12 @@ class Config(Section):
 
     def each_seed(self) -> "list[Config]":
         return [replace(self, seed=(seed,)) for seed in self.seed]
+
+    @property
+    def own_modules(self) -> list[str]:
+        """The modules that the user's own parts come from."""
+        parts = [self.env.id, self.algo.head, self.network.torso, self.buffer.sampler]
+        return sorted({part.partition(":")[0] for part in parts + [w.name for w in self.env.wrappers] if ":" in part})
 
     @property
     def replay_size(self) -> int:

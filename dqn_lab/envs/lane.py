@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dqn_lab.envs.making import Env
+from dqn_lab.envs.adapters import Env, as_number
 from dqn_lab.state import State
 
 
@@ -44,7 +44,7 @@ class Lane:
             if terminated or truncated:
                 return None
             self.actions.append(action)
-            self.score += float(reward)
+            self.score += as_number(reward)
         return observation
 
     def _reset(self, seed: int | None) -> np.ndarray:
@@ -54,8 +54,8 @@ class Lane:
 
 
 def checked_observation(env: Env, observation: Any) -> np.ndarray:
-    """A float32 copy, since an environment may write its next observation into the same array."""
-    copy = np.array(observation, np.float32)
+    """A copy, since an environment may write its next observation into the same array."""
+    copy = np.array(observation)
     if copy.shape != env.observation_space.shape:
         raise ValueError(f"an observation has shape {copy.shape}, and its space {env.observation_space.shape}")
     return copy

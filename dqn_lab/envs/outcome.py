@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 RUNNING, TERMINATED, TRUNCATED = 0, 1, 2
+LIFE_LOST = 3  # a termination for learning, while the episode goes on
 
 
 class Outcome(NamedTuple):

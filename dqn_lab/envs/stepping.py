@@ -8,9 +8,11 @@ import numpy as np
 
 from dqn_lab.compiled import compiled
 from dqn_lab.config.schema import EnvConfig
+from dqn_lab.envs.adapters import as_number
 from dqn_lab.envs.lane import Lane, checked_observation
-from dqn_lab.envs.making import Task, make_env
-from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED, Outcome
+from dqn_lab.envs.making import make_env
+from dqn_lab.envs.outcome import LIFE_LOST, RUNNING, TERMINATED, TRUNCATED, Outcome
+from dqn_lab.envs.task import Task
 from dqn_lab.randomness import Purpose, environment_seeds, generator
 from dqn_lab.state import State, Stateful
 
@@ -40,12 +42,12 @@ class Environments(Stateful):
     @classmethod
     def start(cls, config: EnvConfig, task: Task, seeds: Sequence[int]) -> Self:
         rows: list[list[Lane]] = [[] for _ in seeds]
-        observations = np.zeros((len(seeds), config.num_envs, task.observation_size), np.float32)
+        observations = np.zeros((len(seeds), config.num_envs, task.observation_size), task.dtype)
         failures = {}
         for row, seed in enumerate(seeds):
             try:
                 for env_seed in environment_seeds(generator(seed, Purpose.ENVIRONMENTS), config.num_envs):
-                    rows[row].append(Lane(make_env(config), env_seed))
+                    rows[row].append(Lane(make_env(config, task), env_seed))
                 observations[row] = [lane.first_episode() for lane in rows[row]]
                 require_finite(observations[row], "observation")
             except Exception as error:
@@ -59,15 +61,17 @@ class Environments(Stateful):
         finals: list[tuple[int, int, np.ndarray]] = []
         rewards: list[float] = []
         self._endings.fill(RUNNING)
-        chosen = (actions + self.task.first_action if self.task.first_action else actions).ravel().tolist()
         size = self.observations.shape[2]
-        for (row, column, lane, current), action in zip(self._lanes, chosen, strict=True):
+        for (row, column, lane, current), action in zip(self._lanes, actions.ravel().tolist(), strict=True):
             try:
-                observation, raw_reward, terminated, truncated, _ = lane.env.step(action)
+                observation, reward, terminated, truncated, info = lane.env.step(action)
                 lane.actions.append(action)
-                lane.score += (reward := float(raw_reward))
+                reward = reward if type(reward) is float else as_number(reward)
+                lane.score += reward
                 if terminated or truncated:
                     observation = self._end_episode(row, column, observation, terminated, finals)
+                elif info and info.get("life_lost"):
+                    self._endings[row, column] = LIFE_LOST
                 # The length is checked because NumPy would spread a single number over the whole row.
                 current[:] = observation if len(observation) == size else checked_observation(lane.env, observation)
             except Exception as error:
@@ -77,6 +81,8 @@ class Environments(Stateful):
         self._rewards.ravel()[:] = rewards
         if not _all_finite(self.observations, self._rewards):
             self._fail_rows_that_are_not_finite()
+        if self.task.clips_rewards:
+            self._rewards.clip(-1, 1, out=self._rewards)
         return Outcome(self.observations, self._rewards, self._endings, finals)
 
     def take_metrics(self, row: int) -> dict[str, float]:
@@ -111,7 +117,7 @@ class Environments(Stateful):
             saved = state["lanes"][str(column)]
             replayed = lane.replay(saved)
             is_exact = replayed is not None and lane.score == saved["score"]
-            if not (is_exact and np.array_equal(np.asarray(replayed, np.float32), self.observations[row, column])):
+            if not (is_exact and np.array_equal(np.asarray(replayed, self.task.dtype), self.observations[row, column])):
                 self.observations[row, column] = lane.next_episode()
                 self.restarted.setdefault(row, []).append(column)
 

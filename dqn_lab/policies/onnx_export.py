@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +11,8 @@ import onnx
 import torch
 from torch import Tensor
 
-from dqn_lab.agent.policy import Policy
 from dqn_lab.config.identity import variant_label
-from dqn_lab.envs.making import make_env
+from dqn_lab.policies.encoding import Input
 from dqn_lab.policies.output import drafted
 from dqn_lab.policies.trained import TrainedPolicy
 
@@ -21,30 +20,30 @@ _OPSET = 18
 
 
 class _Graph(torch.nn.Module):
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, trained: TrainedPolicy) -> None:
         super().__init__()
-        self._policy = policy
-        self._weights = {name: torch.tensor(array) for name, array in policy.weights.items()}
+        self._trained, self._actions = trained, torch.tensor(trained.actions, dtype=torch.int64)
+        self._weights = {name: torch.tensor(array) for name, array in trained.policy.weights.items()}
 
-    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        policy = self._policy
-        values = policy.head.values(policy.network(self._weights, observation.float()[None]))[0]
-        return values.argmax(-1) + policy.task.first_action, values
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        policy, rows = self._trained.policy, self._trained.encoding.rows(inputs)
+        values = policy.network.inputs.masked(policy.head.values(policy.network(self._weights, rows[None]))[0], rows)
+        return self._actions[values.argmax(-1)], values
 
 
 def export_onnx(trained: TrainedPolicy, path: Path) -> str:
     """Write the file, and return its signature."""
-    with closing(make_env(trained.config.env)) as env:
-        shape, dtype = env.observation_space.shape or (), env.observation_space.dtype
-    example = torch.from_numpy(np.zeros((2, *shape), dtype))  # a batch of one would be taken for a fixed size
+    inputs = trained.encoding.inputs
+    # A batch of one would be taken for a fixed size.
+    example = [torch.from_numpy(np.zeros((2, *each.shape), each.dtype)) for each in inputs]
     with drafted(path) as draft:
         with _quiet():
             program = torch.onnx.export(
-                _Graph(trained.policy).eval(),
+                _Graph(trained).eval(),
                 (example,),
-                input_names=["observation"],
+                input_names=[each.name for each in inputs],
                 output_names=["action", "values"],
-                dynamic_shapes=({0: "batch"},),
+                dynamic_shapes=([{0: "batch"}] * len(inputs),),
                 opset_version=_OPSET,
                 verbose=False,
             )
@@ -56,8 +55,14 @@ def export_onnx(trained: TrainedPolicy, path: Path) -> str:
         about = {"env": trained.config.env.id, "variant": variant_label(trained.config)}
         onnx.helper.set_model_props(model, about | {"weights_sha256": str(trained.run.record().weights_sha256)})
         draft.write_bytes(model.SerializeToString())
-    sizes, actions = ", ".join(map(str, shape)), trained.policy.task.actions
-    return f"observation {dtype}[batch, {sizes}] -> action int64[batch], values float32[batch, {actions}]"
+    outputs = [
+        Input("action", trained.actions.shape[1:], np.dtype(np.int64)),
+        Input("values", trained.actions.shape[:1], np.dtype(np.float32)),
+    ]
+    return " -> ".join(
+        ", ".join(f"{name} {dtype}[{', '.join(['batch', *map(str, shape)])}]" for name, shape, dtype in side)
+        for side in (inputs, outputs)
+    )
 
 
 @contextmanager

@@ -22,7 +22,10 @@ def play(
     }
     config = parse_config(data if seed is None else data | {"seed": seed})
     step = trained.run.record().step
-    with repeatable_arithmetic(config), filmed_env(config.env, video) if video else nullcontext() as first_env:
+    with (
+        repeatable_arithmetic(config),
+        filmed_env(config.env, trained.policy.task, video) if video else nullcontext() as first_env,
+    ):
         try:
             return evaluate(trained.policy, config, seed=config.seed[0], step=step, first_env=first_env)
         except UserError:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.wrappers import FrameStackObservation
 from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
-from dqn_lab.envs.making import inspect_task
+from dqn_lab.envs.adapters import Env
+from dqn_lab.envs.making import inspect_task, make_plain_env
+from dqn_lab.envs.task import action_table, leaves
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.folder import Run, find_runs
 
@@ -20,28 +24,44 @@ if TYPE_CHECKING:
 
 
 class TrainedPolicy:
-    """Greedy, without noise, and on the CPU. It takes one observation, or a batch of them."""
+    """Greedy, without noise, and on the CPU. It takes one observation of `make_env()`, or a batch of them."""
 
     def __init__(self, run: Run, policy: Policy) -> None:
+        from dqn_lab.policies.encoding import Encoding
+
         self.run, self.config, self.policy = run, run.config(), policy
+        with closing(make_plain_env(self.config.env)) as env:
+            self._space, self.actions = env.observation_space, action_table(env.action_space)
+        self.encoding = Encoding(self._space, policy.task)
 
-    def __call__(self, observations: ArrayLike) -> Any:
-        """What `env.step` takes: an `int` for one observation, and an array for a batch."""
-        actions = self.values(observations).argmax(-1) + self.policy.task.first_action
-        return actions if actions.ndim else int(actions)
+    def make_env(self, **kwargs: Any) -> Env:
+        """The environment that it learned on, with its wrappers, its preprocessing and its stack of frames."""
+        env, stack = make_plain_env(self.config.env, **kwargs), self.policy.task.stack
+        return FrameStackObservation(env, stack, padding_type="reset") if stack > 1 else env
 
-    def values(self, observations: ArrayLike) -> np.ndarray:
-        """[..., feature] to action values [..., action]."""
-        task = self.policy.task
+    def __call__(self, observations: Any, action_mask: ArrayLike | None = None) -> Any:
+        """What `env.step` takes, or an array of that for a batch."""
+        actions = self.actions[self.values(observations, action_mask).argmax(-1)]
+        return actions.copy() if actions.ndim else int(actions)
+
+    def values(self, observations: Any, action_mask: ArrayLike | None = None) -> np.ndarray:
+        """Action values [..., action]. A task that has masks needs `info["action_mask"]` too."""
+        import torch
+
+        task, inputs = self.policy.task, self.encoding.inputs
+        if task.has_mask != (action_mask is not None):
+            raise UserError(f"{self.config.env.id} {'needs its' if task.has_mask else 'has no'} action_mask.")
         try:
-            array = np.array(np.asarray_chkfinite(observations, np.float32), order="C")
-        except (TypeError, ValueError) as error:
+            given = [value for _, _, value in leaves(self._space, observations)] + [action_mask] * task.has_mask
+            arrays = [np.array(np.asarray_chkfinite(value, np.float32), order="C") for value in given]
+        except (LookupError, TypeError, ValueError) as error:
             raise UserError(f"Observations must be an array of finite numbers. {describe(error)}") from None
-        if array.shape[-1:] != (task.observation_size,):
-            raise UserError(
-                f"{self.config.env.id} has observations of shape ({task.observation_size},), not {array.shape}."
-            )
-        return self.policy.values(array.reshape(-1, task.observation_size)).reshape(*array.shape[:-1], task.actions)
+        batch = arrays[0].shape[: max(arrays[0].ndim - len(inputs[0].shape), 0)]
+        for array, wanted in zip(arrays, inputs, strict=True):
+            if array.shape != batch + wanted.shape:
+                raise UserError(f"{self.config.env.id} has {wanted.name}s of shape {wanted.shape}, not {array.shape}.")
+        tensors = [torch.from_numpy(array).reshape(-1, *each.shape) for array, each in zip(arrays, inputs, strict=True)]
+        return self.policy.values(self.encoding.rows(tensors).numpy()).reshape(*batch, task.actions)
 
 
 def load_trained_policy(path: Path) -> TrainedPolicy:

@@ -11,7 +11,9 @@ import gymnasium as gym
 import numpy as np
 
 from dqn_lab.config.schema import EnvConfig
-from dqn_lab.envs.making import Env, make_env
+from dqn_lab.envs.adapters import Env
+from dqn_lab.envs.making import make_env
+from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError, describe
 from dqn_lab.policies.extras import require_extra
 from dqn_lab.policies.output import drafted
@@ -37,13 +39,13 @@ def check_video_path(path: Path) -> None:
 
 
 @contextmanager
-def filmed_env(config: EnvConfig, path: Path) -> Iterator[Env]:
+def filmed_env(config: EnvConfig, task: Task, path: Path) -> Iterator[Env]:
     """An environment whose first episode is in `path` afterwards."""
     for name in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
         os.environ.setdefault(name, "dummy")  # pygame would look for a screen and a sound card
     try:
         with warnings.catch_warnings(action="ignore"):
-            env = make_env(config, render_mode="rgb_array")
+            env = make_env(config, task, render_mode="rgb_array")
     except Exception as error:
         raise _cannot_render(config.id, describe(error)) from None
     with closing(env), drafted(path) as draft:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dqn_lab.compiled import compiled
-from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED
+from dqn_lab.envs.outcome import RUNNING, TRUNCATED
 from dqn_lab.replay.storage import Storage
 
 _HORIZONS = 5  # rewards further ahead than this add under 1% to a return
@@ -34,7 +34,7 @@ def _scan(rewards: np.ndarray, endings: np.ndarray, gamma: float, horizon: float
             value = 0.0
             for step in range(length - 1, -1, -1):
                 if endings[seed, step, lane] != RUNNING:
-                    value = 0.0 if endings[seed, step, lane] == TERMINATED else beyond_limit
+                    value = beyond_limit if endings[seed, step, lane] == TRUNCATED else 0.0
                 value = rewards[seed, step, lane] + gamma * value
                 extremes[seed, 0], extremes[seed, 1] = (
                     min(extremes[seed, 0], value),

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dqn_lab.compiled import compiled
 from dqn_lab.config.schema import Config
+from dqn_lab.importing import build
 from dqn_lab.randomness import Purpose, RandomStream
 from dqn_lab.replay.sum_tree import SumTree
-from dqn_lab.state import Stateful
+from dqn_lab.state import State, Stateful
 
 
 class Draw(NamedTuple):
@@ -91,18 +92,56 @@ class PrioritizedSampler(Sampler):
         return {"train/beta": self.beta(progress)}
 
 
+class RankSampler(PrioritizedSampler):
+    """Priorities of rank^−α. Every so often all errors are sorted; in between, a new error takes
+    the rank that it would have had in the last sort. Items not yet learned from share rank 1.
+    """
+
+    saved = ("stream", "tree", "sort_at")
+
+    def __init__(self, seeds: Sequence[int], *, capacity: int, **settings: Any) -> None:
+        super().__init__(seeds, capacity=capacity, **settings)
+        self.sort_at = 0  # in transitions stored
+        self._errors = np.zeros((len(seeds), capacity), np.float32)  # negated, so that the largest sorts first
+        self._sorted = self._errors[:, :0]
+        self._stored = 0
+
+    def added(self, first: int, count: int) -> None:
+        super().added(first, count)
+        self._errors[:, np.arange(first, first + count) % self._capacity] = -np.inf
+        self._stored = min(first + count, self._capacity)
+        if first + count >= self.sort_at:
+            # Sorting each time a twentieth is new costs O(log N) for each transition.
+            self.sort_at = first + count + max(100, self._stored // 20)
+            errors = self._errors[:, : self._stored].copy()
+            self._sorted = np.sort(errors)
+            slots = np.tile(np.arange(self._stored), (len(errors), 1))
+            self.tree.set(slots, _rank_priorities(errors, self._sorted, self._alpha))
+
+    def learned(self, slots: np.ndarray, errors: np.ndarray) -> None:
+        negated = np.nan_to_num(-errors, nan=-np.inf)
+        np.put_along_axis(self._errors, slots, negated, axis=1)
+        self.tree.set(slots, _rank_priorities(negated, self._sorted, self._alpha))
+
+    def state(self, row: int) -> State:
+        return super().state(row) | {"errors": self._errors[row, : self._stored], "sorted": self._sorted[row]}
+
+    def restore(self, row: int, state: State) -> None:
+        super().restore(row, state)
+        self._stored = len(state["errors"])
+        if self._sorted.shape[1] != len(state["sorted"]):
+            self._sorted = np.zeros((len(self._errors), len(state["sorted"])), np.float32)
+        self._errors[row, : self._stored], self._sorted[row] = state["errors"], state["sorted"]
+
+
 def make_sampler(config: Config) -> Sampler:
-    buffer, batch_size = config.buffer, config.train.batch_size
+    buffer, sizes = config.buffer, {"batch_size": config.train.batch_size, "capacity": config.replay_size}
     if buffer.sampler == "uniform":
-        return UniformSampler(config.seed, batch_size=batch_size)
-    return PrioritizedSampler(
-        config.seed,
-        batch_size=batch_size,
-        capacity=config.replay_size,
-        alpha=buffer.alpha,
-        beta=buffer.beta,
-        epsilon=buffer.epsilon,
-    )
+        return UniformSampler(config.seed, batch_size=config.train.batch_size)
+    if kind := {"prioritized": PrioritizedSampler, "rank": RankSampler}.get(buffer.sampler):
+        return kind(config.seed, **sizes, alpha=buffer.alpha, beta=buffer.beta, epsilon=buffer.epsilon)
+    sampler: Sampler = build("buffer.sampler", buffer.sampler, Sampler, config.seed, **sizes, **buffer.kwargs)
+    return sampler
 
 
 # Powers are taken one at a time below: a vectorised pow rounds by where in the pack an item falls.
@@ -139,3 +178,13 @@ def _newcomers(first: int, count: int, capacity: int, largest: np.ndarray) -> tu
         for item in range(count):
             slots[seed, item], priorities[seed, item] = (first + item) % capacity, largest[seed]
     return slots, priorities
+
+
+@compiled
+def _rank_priorities(negated_errors: np.ndarray, ascending: np.ndarray, alpha: float) -> np.ndarray:
+    priorities = np.empty(negated_errors.shape)
+    for seed in range(len(priorities)):
+        larger = np.searchsorted(ascending[seed], negated_errors[seed])
+        for item in range(len(larger)):
+            priorities[seed, item] = (larger[item] + 1.0) ** -alpha
+    return priorities

@@ -1,11 +1,11 @@
-"""The ring of n-step transitions, which holds each observation once."""
+"""The ring of n-step transitions, which holds each frame once."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from dqn_lab.compiled import compiled
-from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED, Outcome
+from dqn_lab.envs.outcome import LIFE_LOST, RUNNING, TERMINATED, TRUNCATED, Outcome
 from dqn_lab.replay.finals import FinalObservations
 from dqn_lab.state import State, Stateful
 
@@ -36,16 +36,22 @@ class Storage(Stateful):
 
     Each step extends the up to n - 1 transitions before it in its episode. So every slot holds a
     valid target at all times, and a sampler may pick any: the newest just look fewer steps ahead.
+
+    Of a stack of frames only the newest is stored. As for the actor, an episode's first frame stands
+    in for those before it.
     """
 
-    def __init__(self, first_observations: np.ndarray, *, capacity: int, n_step: int, gamma: float) -> None:
+    def __init__(
+        self, first_observations: np.ndarray, *, capacity: int, n_step: int, gamma: float, stack: int = 1
+    ) -> None:
         seeds, self.lanes, size = first_observations.shape
         self.capacity, self._n_step, self._gamma = capacity, n_step, gamma
         self.count = 0  # transitions ever stored, for each seed
         self.transitions = np.zeros((seeds, capacity), TRANSITION)
-        # One step longer than the ring of transitions, for the newest ones' next observations.
-        self._frames = np.zeros((seeds, capacity + self.lanes, size), first_observations.dtype)
-        self._frames[:, : self.lanes] = first_observations
+        # Longer than the ring of transitions: by the newest ones' next frames, and the oldest ones' earlier frames.
+        self._frames = np.zeros((seeds, capacity + stack * self.lanes, size // stack), first_observations.dtype)
+        self._frames[:, : self.lanes] = first_observations[..., -(size // stack) :]
+        self._depths = np.zeros(self._frames.shape[:2], np.uint8)  # how many earlier frames a stack may reach back
         self._finals = FinalObservations(seeds, size, first_observations.dtype, lifetime=capacity)
         self._final_places = np.zeros((seeds, self.lanes), np.int64)
 
@@ -60,6 +66,7 @@ class Storage(Stateful):
         _add(
             self.transitions,
             self._frames,
+            self._depths,
             self.count,
             actions,
             outcome.rewards,
@@ -83,24 +90,32 @@ class Storage(Stateful):
         slots = np.arange(first + lane, first + count, self.lanes) % self.capacity
         transitions = self.transitions[row]
         if len(waiting := slots[transitions["next_frame"][slots] == frame]):
-            transitions["next_frame"][waiting] = ~self._finals.keep(row, self._frames[row, frame], now=self.count)
+            last = np.empty_like(first_observation)
+            _stack_frames(self._frames[row], self._depths[row], frame, self.lanes, last)
+            transitions["next_frame"][waiting] = ~self._finals.keep(row, last, now=self.count)
             transitions["ending"][slots[-1]] = TRUNCATED
-        self._frames[row, frame] = first_observation
+        self._frames[row, frame], self._depths[row, frame] = first_observation[-self._frames.shape[2] :], 0
 
     def keep(self, rows: list[int]) -> None:
         """Drop every seed but these, whose rows ascend. In place, since a copy might not fit in memory."""
         for new_row, row in enumerate(rows):
             self.restore(new_row, self.state(row))
-        self.transitions, self._frames = self.transitions[: len(rows)], self._frames[: len(rows)]
+        kept = slice(len(rows))
+        self.transitions, self._frames, self._depths = self.transitions[kept], self._frames[kept], self._depths[kept]
 
     def gather(self, slots: np.ndarray) -> Batch:
-        return Batch(*_gather(self.transitions, self._frames, self._finals.observations, slots))
+        return Batch(
+            *_gather(
+                self.transitions, self._frames, self._depths, self._finals.observations, self.lanes, len(self), slots
+            )
+        )
 
     def state(self, row: int) -> State:
         return {
             "count": self.count,
             "transitions": {name: self.transitions[name][row, : len(self)] for name in TRANSITION.fields or ()},
-            "frames": self._frames[row, : len(self) + self.lanes],
+            "frames": self._frames[row, : self.count + self.lanes],
+            "depths": self._depths[row, : self.count + self.lanes],
             "finals": self._finals.state(row),
         }
 
@@ -108,7 +123,8 @@ class Storage(Stateful):
         self.count = state["count"]
         for name, column in state["transitions"].items():
             self.transitions[name][row, : len(self)] = column
-        self._frames[row, : len(self) + self.lanes] = state["frames"]
+        self._frames[row, : self.count + self.lanes] = state["frames"]
+        self._depths[row, : self.count + self.lanes] = state["depths"]
         self._finals.restore(row, state["finals"])
 
 
@@ -116,6 +132,7 @@ class Storage(Stateful):
 def _add(
     transitions: np.ndarray,
     frames: np.ndarray,
+    depths: np.ndarray,
     count: int,
     actions: np.ndarray,
     rewards: np.ndarray,
@@ -127,14 +144,18 @@ def _add(
 ) -> None:
     seeds, lanes = actions.shape
     capacity, frame_capacity = transitions.shape[1], frames.shape[1]
+    size = frames.shape[2]
+    deepest = observations.shape[2] // size - 1
     for seed in range(seeds):
         for lane in range(lanes):
             number, reward, ending = count + lane, rewards[seed, lane], endings[seed, lane]
             frame, next_frame = number % frame_capacity, (number + lanes) % frame_capacity
-            _copy(observations[seed, lane], frames[seed, next_frame])
-            if ending != RUNNING:
+            _copy(observations[seed, lane, -size:], frames[seed, next_frame])
+            goes_on, is_terminal = ending in (RUNNING, LIFE_LOST), ending in (TERMINATED, LIFE_LOST)
+            depths[seed, next_frame] = min(depths[seed, frame] + 1, deepest) if goes_on else 0
+            if not goes_on:
                 # What was just stored starts the next episode, and must not be bootstrapped from.
-                next_frame = frame if ending == TERMINATED else ~final_places[seed, lane]
+                next_frame = frame if is_terminal else ~final_places[seed, lane]
 
             newest = transitions[seed, number % capacity]
             newest.frame, newest.action = frame, actions[seed, lane]
@@ -145,30 +166,47 @@ def _add(
                 if back > 0 and earlier.ending != RUNNING:
                     break
                 earlier.reward_sum += earlier.discount * reward
-                earlier.discount *= 0.0 if ending == TERMINATED else gamma
+                earlier.discount *= 0.0 if is_terminal else gamma
                 earlier.next_frame = next_frame
 
 
 @compiled
 def _gather(
-    transitions: np.ndarray, frames: np.ndarray, finals: np.ndarray, slots: np.ndarray
+    transitions: np.ndarray,
+    frames: np.ndarray,
+    depths: np.ndarray,
+    finals: np.ndarray,
+    lanes: int,
+    filled: int,
+    slots: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     seeds, size = slots.shape
-    observations = np.empty((seeds, size, frames.shape[2]), frames.dtype)
+    observations = np.empty((seeds, size, finals.shape[2]), frames.dtype)
     next_observations = np.empty_like(observations)
     actions = np.empty((seeds, size), np.int64)
     rewards, discounts = np.empty((seeds, size), np.float32), np.empty((seeds, size), np.float32)
     for seed in range(seeds):
         for item in range(size):
+            if not 0 <= slots[seed, item] < filled:
+                raise IndexError("the sampler drew a slot that holds no transition")
             stored = transitions[seed, slots[seed, item]]
             actions[seed, item] = stored.action
             rewards[seed, item], discounts[seed, item] = stored.reward_sum, stored.discount
-            _copy(frames[seed, stored.frame], observations[seed, item])
+            _stack_frames(frames[seed], depths[seed], stored.frame, lanes, observations[seed, item])
             if stored.next_frame >= 0:
-                _copy(frames[seed, stored.next_frame], next_observations[seed, item])
+                _stack_frames(frames[seed], depths[seed], stored.next_frame, lanes, next_observations[seed, item])
             else:
                 _copy(finals[seed, ~stored.next_frame], next_observations[seed, item])
     return observations, actions, rewards, discounts, next_observations
+
+
+@compiled
+def _stack_frames(frames: np.ndarray, depths: np.ndarray, newest: int, lanes: int, stack: np.ndarray) -> None:
+    size = frames.shape[1]
+    _copy(frames[newest], stack[len(stack) - size :])
+    for back in range(1, len(stack) // size):
+        # A negative index wraps around the ring.
+        _copy(frames[newest - min(back, depths[newest]) * lanes], stack[len(stack) - (back + 1) * size :])
 
 
 @compiled

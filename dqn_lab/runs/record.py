@@ -32,6 +32,7 @@ class Record(BaseModel):
     train_return: float | None = None  # the latest train/return
     eval_return: float | None = None  # of the final policy
     weights_sha256: str | None = None  # of policy.safetensors
+    start_distribution: dict[str, list[float]] | None = None  # a distributional head's atoms and probabilities
     error: str | None = None
     diverged: bool = False  # failed by its own learning, and not through the environment or the machine
     pack: tuple[int, ...] = ()  # the seeds that it trained with

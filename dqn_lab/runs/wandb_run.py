@@ -15,7 +15,7 @@ from dqn_lab.runs.folder import Run
 Mode = Literal["online", "offline"]
 
 # W&B gets the config and the curves. It gathers nothing by itself: no code, console, host or packages.
-_SETTINGS = {
+SETTINGS = {
     "console": "off",
     "disable_code": True,
     "disable_git": True,
@@ -59,7 +59,7 @@ class WandbRun:
             name=f"{variant_label(config)} seed-{config.seed[0]}",
             tags=[env_label(config), variant_label(config)],
             config={key: value for key, value in dump_config(config).items() if key != "out"},
-            settings=_SETTINGS,
+            settings=SETTINGS,
         )
         self._next_step = self._wandb.step
         self._wandb.define_metric("*", step_metric="step")

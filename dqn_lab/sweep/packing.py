@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from dqn_lab.config.schema import Config
-from dqn_lab.envs.making import Task, inspect_task
+from dqn_lab.envs.making import inspect_task
+from dqn_lab.envs.task import Task
 from dqn_lab.runs.checkpoints import checkpoint_steps
 from dqn_lab.sweep.study import Entry
 from dqn_lab.training.machine import Footprint, footprint, require_memory

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from dqn_lab.config.identity import config_digest, config_folder, run_folder
 from dqn_lab.config.schema import Config
-from dqn_lab.envs.making import Task, with_registered_id
+from dqn_lab.envs.making import with_registered_id
+from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.checkpoints import checkpoint_path
 from dqn_lab.runs.folder import Run, timestamp

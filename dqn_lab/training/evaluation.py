@@ -8,8 +8,9 @@ import numpy as np
 from dqn_lab.agent.exploration import epsilon_greedy
 from dqn_lab.agent.policy import Policy
 from dqn_lab.config.schema import Config
+from dqn_lab.envs.adapters import Env, as_number
 from dqn_lab.envs.lane import checked_observation
-from dqn_lab.envs.making import Env, make_env
+from dqn_lab.envs.making import make_env
 from dqn_lab.envs.stepping import require_finite
 from dqn_lab.randomness import Purpose, environment_seeds, generator
 
@@ -55,7 +56,10 @@ def evaluate(policy: Policy, config: Config, *, seed: int, step: int, first_env:
     env_seeds = environment_seeds(source, config.eval.episodes)
     with ExitStack() as stack:
         envs = [] if first_env is None else [first_env]
-        envs += [stack.enter_context(closing(make_env(config.env))) for _ in env_seeds[len(envs) : _SIDE_BY_SIDE]]
+        envs += [
+            stack.enter_context(closing(make_env(config.env, policy.task)))
+            for _ in env_seeds[len(envs) : _SIDE_BY_SIDE]
+        ]
         rounds = [
             _play(policy, config, envs, env_seeds[first : first + len(envs)], source)
             for first in range(0, len(env_seeds), len(envs))
@@ -66,29 +70,33 @@ def evaluate(policy: Policy, config: Config, *, seed: int, step: int, first_env:
 def _play(
     policy: Policy, config: Config, envs: list[Env], env_seeds: list[int], source: np.random.Generator
 ) -> Episodes:
-    count, first_action = len(env_seeds), policy.task.first_action
+    count, task = len(env_seeds), policy.task
     observations = np.array(
-        [checked_observation(env, env.reset(seed=seed)[0]) for env, seed in zip(envs, env_seeds, strict=False)]
+        [checked_observation(env, env.reset(seed=seed)[0]) for env, seed in zip(envs, env_seeds, strict=False)],
+        task.dtype,
     )
     values = policy.values(require_finite(observations, "observation"))
     predicted = values.max(axis=1).astype(float)
     atoms, probabilities = policy.distribution(observations)
     returns, realised, lengths = [0.0] * count, [0.0] * count, [0] * count
+    learned = [True] * count  # whether the value of the first state still counts what comes
     final_discounts = np.zeros(count)
     playing, discount = list(range(count)), 1.0
 
     for length in range(1, config.eval.max_steps + 1):
         actions = epsilon_greedy(values[None], source.random((1, count)), config.eval.epsilon)[0].tolist()
         for index in playing.copy():
-            observation, reward, terminated, truncated, _ = envs[index].step(actions[index] + first_action)
-            returns[index] += float(reward)
-            realised[index] += discount * float(reward)
+            observation, reward, terminated, truncated, info = envs[index].step(actions[index])
+            reward = reward if type(reward) is float else as_number(reward)
+            returns[index] += reward
+            realised[index] += discount * learned[index] * (min(max(reward, -1), 1) if task.clips_rewards else reward)
+            learned[index] &= not (terminated or info.get("life_lost"))
             lengths[index] = length
             if not terminated:
                 observations[index] = observation
             if terminated or truncated:
                 playing.remove(index)
-                final_discounts[index] = 0.0 if terminated else discount * config.algo.gamma
+                final_discounts[index] = discount * config.algo.gamma
         discount *= config.algo.gamma
         values = policy.values(require_finite(observations, "observation"))
         if not playing:
@@ -99,7 +107,7 @@ def _play(
         returns=require_finite(np.array(returns), "reward"),
         lengths=np.array(lengths),
         predicted=predicted,
-        realised=realised + final_discounts * values.max(axis=1),
+        realised=realised + final_discounts * learned * values.max(axis=1),
         were_cut=np.isin(np.arange(count), playing),
         atoms=atoms,
         probabilities=probabilities,

@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from dqn_lab.agent.heads import make_head
 from dqn_lab.agent.network import Network
 from dqn_lab.config.schema import Config
-from dqn_lab.envs.making import Task
+from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError
+from dqn_lab.replay.samplers import make_sampler
 from dqn_lab.replay.storage import TRANSITION
 
 # Weights × batch size. Below this a core finishes an update in about the time that a GPU takes to launch it.
@@ -47,11 +48,18 @@ class Footprint(NamedTuple):
 
 
 def footprint(config: Config, task: Task) -> Footprint:
+    """Making the parts also checks them, the user's own included."""
     network = _network(config, task)
-    tree = 32 if config.buffer.sampler == "prioritized" else 0  # up to four float64 nodes a leaf
-    replay = config.replay_size * (4 * task.observation_size + TRANSITION.itemsize + tree)
+    make_sampler(
+        replace(config, seed=(0,), buffer=replace(config.buffer, capacity=config.algo.n_step * config.env.num_envs))
+    )
+    sampler = {"uniform": 0, "prioritized": 32}.get(config.buffer.sampler, 40)  # up to four float64 nodes a leaf
+    frame = task.frame_size * np.dtype(task.dtype).itemsize
+    replay = config.replay_size * (frame + 1 + TRANSITION.itemsize + sampler)
     weights = 4 * network.layout.size * (2 if config.network.noisy else 1)
-    activations = 4 * config.train.batch_size * sum(layer.outputs for layer in network.layers)
+    repeats = config.algo.quantiles if network.embedding else 1
+    units = 2 * task.observation_size + repeats * sum(layer.outputs for layer in network.layers)
+    activations = 4 * config.train.batch_size * units
     return Footprint(
         replay=replay,
         network=8 * weights + 4 * activations,
@@ -72,6 +80,8 @@ def require_memory(needs: Footprint, free: int) -> None:
 @contextmanager
 def repeatable_arithmetic(config: Config) -> Iterator[None]:
     """Set what decides the bits, and afterwards put the process back as it was."""
+    # Freeing one large block teaches glibc to keep smaller ones, in place of faulting them in at every update.
+    np.empty(31 * 2**20, np.uint8)
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(config.threads)
@@ -99,4 +109,5 @@ def hardware(config: Config) -> dict[str, Any]:
 
 
 def _network(config: Config, task: Task) -> Network:
-    return Network(config.network, task, make_head(config.algo, 1, torch.device("cpu")).width)
+    head = make_head(replace(config, seed=config.seed[:1], device="cpu"))
+    return Network(config.network, task, head, seeds=1, device=torch.device("cpu"))

@@ -23,10 +23,8 @@ class Pack(Stateful):
         algo = config.algo
         self.clock = Clock(config)
         self.agent = Agent(config, environments.task)
-        if storage is None:
-            first_observations = environments.observations
-            storage = Storage(first_observations, capacity=config.replay_size, n_step=algo.n_step, gamma=algo.gamma)
-        self.storage = storage
+        settings = {"capacity": config.replay_size, "n_step": algo.n_step, "stack": environments.task.stack}
+        self.storage = Storage(environments.observations, gamma=algo.gamma, **settings) if storage is None else storage
         self.sampler = make_sampler(config)
         self.support_finder = None
         if isinstance(self.agent.head, CategoricalHead) and algo.v_min is None:
@@ -36,6 +34,7 @@ class Pack(Stateful):
         """Act in every environment, remember what happened, and learn as much as is due."""
         actions = self.agent.act(self.environments.observations, self.clock.epsilon)
         outcome = self.environments.step(actions)
+        self.agent.observe(outcome)
         self.storage.add(actions, outcome)
         self.sampler.added(*self.storage.newest())
         for event in self.clock.advance():

@@ -126,7 +126,10 @@ class Trainer:
             raise DivergedError("the weights are not finite. Try a lower train.lr.")
         policy = _StoppablePolicy(self._config, pack.environments.task, arrays)
         policy.stop = self._stop
-        return evaluate(policy, self._config, seed=seed, step=pack.clock.step)
+        episodes = evaluate(policy, self._config, seed=seed, step=pack.clock.step)
+        if pack.clock.step >= self._config.train.steps:
+            self._recorders[row].record.start_distribution = episodes.start_distribution()
+        return episodes
 
     def _drop(self, failures: dict[int, Exception]) -> None:
         if not failures:

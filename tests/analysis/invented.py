@@ -13,7 +13,7 @@ from dqn_lab.analysis.study import read_study
 from dqn_lab.config.compose import compose
 from dqn_lab.config.identity import config_folder
 from dqn_lab.config.saved import config_to_yaml
-from dqn_lab.envs.making import Task
+from dqn_lab.envs.task import Task
 from dqn_lab.runs.folder import Run
 from dqn_lab.runs.record import Record
 

@@ -51,3 +51,26 @@ def test_a_wrong_name_or_a_missing_extra_is_refused(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxscript", None)
     with pytest.raises(UserError, match=r"\[onnx\]"):
         export(["run", "policy.onnx"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "env.id=space_envs:Cue-v0 env.kwargs={kind:cue_beside_the_image,actions:multi} network.standardize=true",
+        "env.id=space_envs:Cue-v0 env.kwargs.kind=channels_first env.stack=2",
+        "env.id=Taxi-v4 eval.max_steps=5",
+    ],
+)
+def test_encoding_masks_and_convolutions_are_inside_the_graph(train, line):
+    [run] = train(line)
+    session, policy = exported(run), dqn_lab.load_policy(run)
+    env = policy.make_env()
+    for seed in range(5):
+        observation, info = env.reset(seed=seed)
+        given = [*observation.values()] if isinstance(observation, dict) else [observation, *info.values()][::2]
+        feed = {
+            each.name: np.array([value], each.dtype) for each, value in zip(policy.encoding.inputs, given, strict=True)
+        }
+        actions, values = session.run(None, feed)
+        assert np.array_equal(actions[0], policy(observation, info.get("action_mask")))
+        np.testing.assert_allclose(values[0], policy.values(observation, info.get("action_mask")), rtol=1e-4, atol=1e-5)

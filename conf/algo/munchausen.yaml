@@ -1,0 +1,4 @@
+# @package _global_
+# Vieillard et al. 2020
+algo:
+  munchausen: true

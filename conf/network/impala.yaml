@@ -1,0 +1,2 @@
+# IMPALA's 15 convolutions, in residual blocks.
+torso: impala

@@ -1,0 +1,119 @@
+"""What comes before the dense layers: nothing, or an ordinary `nn.Module` that runs once for each seed."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dqn_lab.agent.convolutions import TORSOS
+from dqn_lab.agent.dense import Array
+from dqn_lab.agent.inputs import Inputs
+from dqn_lab.agent.layout import NamedWeights
+from dqn_lab.config.schema import NetworkConfig
+from dqn_lab.errors import UserError, describe
+from dqn_lab.importing import build
+
+_SMALLEST_FOR_NATURE = 36
+
+# They would carry state outside the weights, or draw from torch's global generator.
+_UNREPEATABLE = (nn.modules.batchnorm._BatchNorm, nn.modules.dropout._DropoutNd)
+
+
+class Encoder:
+    """The features as they are."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+        self.outputs = inputs.task.stack * inputs.task.features
+        self.shapes: dict[str, tuple[int, ...]] = {}
+
+    def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
+        return {}
+
+    def __call__(self, weights: NamedWeights, rows: Array) -> Array:
+        return self._inputs.vector(rows)
+
+
+class ModuleEncoder(Encoder):
+    """The module reads the image if there is one, and other features join its outputs; or else it reads them all.
+
+    Its parameters live among the pack's weights, and each seed's are put in place before it runs.
+    """
+
+    def __init__(
+        self, name: str, make: Callable[[tuple[int, ...]], nn.Module], inputs: Inputs, device: torch.device
+    ) -> None:
+        super().__init__(inputs)
+        task, image = inputs.task, inputs.task.image
+        self._make = make
+        self._shape = (task.stack * image.channels, image.height, image.width) if image else (self.outputs,)
+        self._others = self.outputs - task.stack * (image.stop - image.start) if image else 0
+        self._module = self._made_with(0).eval()
+        if odd := next((part for part in self._module.modules() if isinstance(part, _UNREPEATABLE)), None):
+            raise UserError(
+                f"network.torso={name} has a {type(odd).__name__}. Use LayerNorm or GroupNorm, and no dropout."
+            )
+        try:
+            self.outputs = self._module(torch.zeros(2, *self._shape)).reshape(2, -1).shape[1] + self._others
+        except Exception as error:
+            raise UserError(
+                f"network.torso={name} cannot read inputs of shape {self._shape}. {describe(error)}"
+            ) from None
+
+        trained = self._trained(self._module.to(device))
+        self.shapes = {name: tuple(parameter.shape) for name, parameter in trained.items()}
+        names = {parameter: name for name, parameter in trained.items()}  # a tied parameter has several places
+        self._places = [
+            (part._parameters, key, names[parameter])
+            for part in self._module.modules()
+            for key, parameter in part._parameters.items()
+            if parameter is not None and parameter.requires_grad
+        ]
+
+    def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
+        module = self._made_with(int(source.integers(2**63)))
+        return {name: parameter.detach().numpy() for name, parameter in self._trained(module).items()}
+
+    def __call__(self, weights: NamedWeights, rows: Array) -> Array:
+        inputs, outputs = self._inputs, []
+        by_seed = {name: torch.as_tensor(weights[name]).unbind() for name in self.shapes}
+        for row, own in enumerate(rows if inputs.task.image else torch.as_tensor(inputs.vector(rows))):
+            for parameters, key, name in self._places:  # what `torch.func.functional_call` does, at a tenth of the cost
+                parameters[key] = by_seed[name][row]  # type: ignore[assignment]
+            outputs.append(_flat(self._module(inputs.image(own) if inputs.task.image else own.clone())))
+        stacked = torch.stack(outputs)
+        return torch.cat([stacked, inputs.vector(rows, without_image=True)], -1) if self._others else stacked
+
+    def _made_with(self, seed: int) -> nn.Module:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return self._make(self._shape)
+
+    @staticmethod
+    def _trained(module: nn.Module) -> dict[str, nn.Parameter]:
+        return {f"encoder.{name}": each for name, each in module.named_parameters() if each.requires_grad}
+
+
+def _flat(outputs: Tensor) -> Tensor:
+    """[batch, feature]. Feature maps are read channels last, as they lie in memory."""
+    return (outputs.permute(0, 2, 3, 1) if outputs.ndim == 4 else outputs).reshape(outputs.shape[0], -1)
+
+
+def make_encoder(config: NetworkConfig, inputs: Inputs, device: torch.device) -> Encoder:
+    name, task = config.torso, inputs.task
+    if name == "auto" and task.image:
+        name = "nature" if min(task.image.height, task.image.width) >= _SMALLEST_FOR_NATURE else "minatar"
+    if name in ("auto", "mlp"):
+        return Encoder(inputs)
+    if name in TORSOS and not task.image:
+        raise UserError(f"network={name} is convolutional, and this task has no image. Use network=mlp.")
+    if config.standardize and task.image and task.features == task.image.stop - task.image.start:
+        raise UserError("network.standardize is for features that are no image, and this task has none.")
+
+    def make(shape: tuple[int, ...]) -> nn.Module:
+        return (
+            TORSOS[name](shape) if name in TORSOS else build("network.torso", name, nn.Module, shape, **config.kwargs)
+        )
+
+    return ModuleEncoder(name, make, inputs, device)

@@ -1,0 +1,91 @@
+"""From stored rows to what a network reads: an image, a vector of the other features, and the action mask."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dqn_lab.agent.dense import Array
+from dqn_lab.agent.exploration import FORBIDDEN
+from dqn_lab.compiled import compiled
+from dqn_lab.envs.task import Task
+from dqn_lab.state import Stateful
+
+_FURTHEST = 10.0  # standard deviations, for a feature that has hardly varied so far
+
+
+class Inputs(Stateful):
+    """Bytes are scaled to [0, 1]. With `standardize`, each seed keeps its own mean and deviation of each feature."""
+
+    saved = ("count", "mean", "squares", "shift", "scale")
+
+    def __init__(self, task: Task, *, standardize: bool, seeds: int, device: torch.device) -> None:
+        self.task, self.standardizes, self._device = task, standardize, device
+        self._is_plain = task.dtype == "float32" and not (task.has_mask or task.byte_spans or standardize)
+        self._ranges = torch.ones(task.features, device=device)
+        for start, stop in task.byte_spans:
+            self._ranges[start:stop] = 255
+
+        self.count = 0
+        self.mean = self.squares = self.shift = self.scale = None
+        if standardize:
+            self.mean, self.squares = np.zeros((2, seeds, task.features))  # Welford's sums
+            self.shift, self.scale = np.zeros_like(self.mean, np.float32), np.ones_like(self.mean, np.float32)
+
+    def observe(self, rows: np.ndarray) -> None:
+        """Count the newest frame of rows [seed, lane, feature] into the statistics."""
+        if self.standardizes:
+            newest = rows[..., -self.task.frame_size :][..., : self.task.features].astype(np.float32)
+            _welford(newest, self.count, self.mean, self.squares, self.shift, self.scale)
+            self.count += rows.shape[1]
+
+    def vector(self, rows: Array, *, without_image: bool = False) -> Array:
+        """[seed, batch, stack × features], in float32."""
+        if self._is_plain and not without_image:
+            return rows
+        features = self._frames(rows)[..., : self.task.features].float()
+        if self.standardizes:
+            shift, scale = (
+                torch.as_tensor(each, device=self._device)[:, None, None] for each in (self.shift, self.scale)
+            )
+            features = ((features - shift) * scale).clamp(-_FURTHEST, _FURTHEST)
+        elif self.task.byte_spans:
+            features = features / self._ranges
+        if without_image and (image := self.task.image):
+            features = torch.cat([features[..., : image.start], features[..., image.stop :]], -1)
+        return features.flatten(2).contiguous()
+
+    def image(self, rows: Array) -> Tensor:
+        """One seed's rows [batch, feature] to [batch, stack × channels, height, width], stored channels last."""
+        image = self.task.image
+        assert image
+        pixels = self._frames(rows)[..., image.start : image.stop]
+        if image.channels_first:
+            pieces = pixels.reshape(-1, self.task.stack * image.channels, image.height, image.width, 1)
+        else:
+            pieces = pixels.reshape(-1, self.task.stack, image.height, image.width, image.channels)
+        joined = torch.cat(pieces.unbind(1), -1).float()  # twice as fast as a permuted copy
+        return (joined.mul_(1 / 255) if (image.start, image.stop) in self.task.byte_spans else joined).permute(
+            0, 3, 1, 2
+        )
+
+    def masked(self, values: Array, rows: Array) -> Array:
+        """Values [..., action], with `FORBIDDEN` where the rows' masks rule an action out. Both of one kind."""
+        if not self.task.has_mask:
+            return values
+        where = np.where if isinstance(values, np.ndarray) else torch.where
+        return where(rows[..., -self.task.actions :] != 0, values, FORBIDDEN)
+
+    def _frames(self, rows: Array) -> Tensor:
+        return torch.as_tensor(rows).reshape(*rows.shape[:-1], self.task.stack, self.task.frame_size)
+
+
+@compiled
+def _welford(frames: np.ndarray, count: int, mean: Array, squares: Array, shift: Array, scale: Array) -> None:
+    seeds, lanes, features = frames.shape
+    for seed, feature in np.ndindex(seeds, features):
+        for lane in range(lanes):
+            deviation = frames[seed, lane, feature] - mean[seed, feature]
+            mean[seed, feature] += deviation / (count + lane + 1)
+            squares[seed, feature] += deviation * (frames[seed, lane, feature] - mean[seed, feature])
+        shift[seed, feature] = mean[seed, feature]
+        scale[seed, feature] = 1 / np.sqrt(squares[seed, feature] / (count + lanes) + 1e-12)

@@ -1,0 +1,139 @@
+"""Wrappers that make any supported environment look the same to the agent."""
+
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from dqn_lab.envs.task import Task, action_table, leaves
+
+Env = gym.Env[Any, Any]
+Wrapper = gym.Wrapper[Any, Any, Any, Any]
+
+
+def adapted(env: Env, task: Task) -> Env:
+    """Flat rows in, and actions that count from 0 out. A task that is so already stays unwrapped, and quick."""
+    if task.uses_global_randomness:
+        env = PrivateRandomness(env)
+    observations, actions = env.observation_space, env.action_space
+    is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1 and not task.has_mask
+    if not (is_flat and isinstance(actions, spaces.Discrete) and actions.start == 0):
+        env = Frames(env, task)
+    if task.stack > 1:
+        env = gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(env, task.stack, padding_type="reset"))
+    return env
+
+
+class Frames(Wrapper):
+    """Each observation as a checked, flat frame that ends with its action mask."""
+
+    def __init__(self, env: Env, task: Task) -> None:
+        super().__init__(env)
+        self._task, self._space = task, env.observation_space
+        self._flatten = partial(spaces.flatten.dispatch(type(self._space)), self._space)
+        self._actions = action_table(env.action_space)
+        self.observation_space = spaces.Box(0, 1, (task.frame_size,), np.dtype(task.dtype).type)  # bounds unused
+        self.action_space = spaces.Discrete(task.actions)
+
+    def reset(self, **options: Any) -> tuple[np.ndarray, dict[str, Any]]:
+        observation, info = self.env.reset(**options)
+        return self._frame(observation, info, has_ended=False), info
+
+    def step(self, action: int) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
+        chosen = self._actions[action]
+        observation, reward, terminated, truncated, info = self.env.step(chosen.copy() if chosen.ndim else int(chosen))
+        return self._frame(observation, info, has_ended=terminated or truncated), reward, terminated, truncated, info
+
+    def _frame(self, observation: Any, info: Mapping[str, Any], *, has_ended: bool) -> np.ndarray:
+        task = self._task
+        require_match(self._space, observation)
+        frame = np.empty(task.frame_size, task.dtype)
+        frame[: task.features] = self._flatten(observation)
+        if task.has_mask:
+            frame[task.features :] = _allowed(info.get("action_mask"), self.env.action_space, self._actions, has_ended)
+        return frame
+
+
+def require_match(space: spaces.Space[Any], observation: Any) -> None:
+    """Shapes and choices must fit. A Box's bounds need not, since many environments overstep theirs harmlessly."""
+    if type(observation) is np.ndarray and type(space) is spaces.Box:
+        if observation.shape == space.shape and observation.dtype == space.dtype:
+            return
+    elif observation is None:
+        raise ValueError("an observation is None")
+    try:
+        parts = list(leaves(space, observation))
+    except (KeyError, IndexError, TypeError):
+        raise ValueError(f"an observation, {observation!r:.80}, lacks parts of its space {space}") from None
+    for name, leaf, value in parts:
+        if np.shape(value) != leaf.shape:
+            raise ValueError(f"an {name} has shape {np.shape(value)}, and its space {leaf.shape}")
+        if isinstance(leaf, spaces.Discrete):
+            fits = leaf.start <= value < leaf.start + leaf.n
+        elif isinstance(leaf, spaces.MultiDiscrete):
+            fits = bool(((leaf.start <= value) & (value < leaf.start + leaf.nvec)).all())
+        else:  # storing it in its space's dtype must not change it
+            stored = leaf.dtype
+            fits = getattr(value, "dtype", None) == stored or np.issubdtype(stored, np.floating)
+            fits = fits or np.array_equal(np.asarray(value).astype(stored), value)
+        if not fits:
+            raise ValueError(f"an {name}, {value!r:.80}, is outside its space {leaf}")
+
+
+def _allowed(mask: Any, space: spaces.Space[Any], actions: np.ndarray, has_ended: bool) -> np.ndarray:
+    if mask is None:
+        allowed = np.full(len(actions), has_ended)
+    elif isinstance(space, spaces.MultiDiscrete) and isinstance(mask, tuple):  # Gymnasium's form: one for each part
+        choices = (actions - space.start).reshape(len(actions), -1).T
+        allowed = np.all([np.asarray(part, bool)[chosen] for part, chosen in zip(mask, choices, strict=True)], axis=0)
+    else:
+        allowed = np.asarray(mask, bool).ravel()
+    if len(allowed) != len(actions):
+        raise ValueError(f"info['action_mask'] has {len(allowed)} entries, for {len(actions)} actions")
+    if not allowed.any() and not has_ended:
+        raise ValueError(f"info['action_mask'] {'is missing' if mask is None else 'allows no action'} in mid-episode")
+    return allowed if allowed.any() else ~allowed
+
+
+class PrivateRandomness(Wrapper):
+    """For an environment that draws from `np.random` or `random`: it gets its own, seeded by its `np_random`."""
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
+        key = int(self.np_random.integers(2**63))
+        self._numpy_state, self._python_state = np.random.MT19937(key), random.Random(key).getstate()
+        with self._swapped_in():
+            return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Any:
+        with self._swapped_in():
+            return self.env.step(action)
+
+    @contextmanager
+    def _swapped_in(self) -> Iterator[None]:
+        numpy_state, python_state = np.random.get_bit_generator(), random.getstate()  # type: ignore[attr-defined]
+        np.random.set_bit_generator(self._numpy_state)  # type: ignore[attr-defined]
+        random.setstate(self._python_state)
+        try:
+            yield
+        finally:
+            self._python_state = random.getstate()
+            np.random.set_bit_generator(numpy_state)  # type: ignore[attr-defined]
+            random.setstate(python_state)
+
+
+def global_randomness() -> tuple[Any, ...]:
+    """Equal before and after, unless something has drawn from a global generator."""
+    _, keys, position, *_ = np.random.get_state()  # noqa: NPY002
+    return np.asarray(keys).tobytes(), position, random.getstate()
+
+
+def as_number(reward: Any) -> float:
+    """Python's and NumPy's scalars, and arrays of one element."""
+    return float(np.asarray(reward).item())

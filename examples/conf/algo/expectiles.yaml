@@ -1,0 +1,2 @@
+head: my_parts:Expectiles
+kwargs: {count: 5}

@@ -1,0 +1,1 @@
+sampler: my_parts:Newest

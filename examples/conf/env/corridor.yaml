@@ -1,0 +1,5 @@
+# @package _global_
+env:
+  id: my_parts:Corridor-v0
+train:
+  steps: 10_000

@@ -1,0 +1,3 @@
+torso: my_parts:Gated
+kwargs: {width: 32}
+hidden: [32]
