@@ -1,10 +1,12 @@
 """Ctrl-C and SIGTERM: the first asks for a checkpoint, and a second leaves at once."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 
 _ONE_PRESS_SECONDS = 0.05  # `timeout` and some shells signal both a process and its group
 
@@ -49,3 +51,17 @@ def deferred_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
     for deferred in received:
         signal.raise_signal(deferred)
+
+
+@contextmanager
+def sheltering_children() -> Iterator[None]:
+    """Processes that start inside never get Ctrl-C, not even while they import. Their parent passes the word."""
+    if sys.platform == "win32":  # it has no signal mask
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would clear the mask
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *WARNINGS])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)

@@ -1,9 +1,12 @@
 """What a Hydra launcher runs, here or on a cluster's node: some packs, on the cores that it was given."""
 
 import json
+import multiprocessing
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from omegaconf import DictConfig
 
@@ -23,7 +26,9 @@ class Jobs:
         self._path(number).write_text(json.dumps(orders), encoding="utf-8")
 
     def __call__(self, composed: DictConfig) -> None:
-        with deferred_signals() as stop:
+        multiprocessing.set_start_method("spawn", force=True)  # workers inherit it, and would not know joblib's
+        # Submitit answers a warning with `scontrol requeue`, which Slurm may kill along with the job that it requeues.
+        with suppress(CalledProcessError), deferred_signals() as stop:
             train_in_workers(json.loads(self._path(composed.job).read_bytes()), self.workers, stop)
         if stop.is_set() and self.is_on_slurm:
             # After a SIGTERM, returning would report the job as done, and Slurm would not requeue it.

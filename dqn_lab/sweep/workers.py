@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 
 from dqn_lab.runs.folder import Run
 from dqn_lab.runs.recorder import fail_from_outside
-from dqn_lab.stopping import WARNINGS
+from dqn_lab.stopping import WARNINGS, sheltering_children
 
 _SPAWN = multiprocessing.get_context("spawn")
 
@@ -75,7 +75,8 @@ class _Worker:
             code = self._process.exitcode or 0
             how = f"was killed by signal {-code}, perhaps for memory" if code < 0 else f"exited with status {code}"
             for path in [] if is_stopping else self.order["runs"]:
-                fail_from_outside(Run(Path(path)), WorkerDiedError(f"its worker process {how}"))
+                with suppress(OSError):  # a full disk must not end the other packs too
+                    fail_from_outside(Run(Path(path)), WorkerDiedError(f"its worker process {how}"))
         self.order = None
 
     def dismiss(self) -> None:
@@ -86,7 +87,8 @@ class _Worker:
     def _start(self) -> None:
         self.connection, theirs = _SPAWN.Pipe()
         self._process = _SPAWN.Process(target=_work, args=(self._number, theirs, self._watched))
-        self._process.start()
+        with sheltering_children():
+            self._process.start()
         theirs.close()
 
 

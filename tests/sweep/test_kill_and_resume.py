@@ -108,3 +108,19 @@ def test_a_run_that_is_training_keeps_a_second_process_out(command):
         result = command("resume study")
     assert result.returncode == 2
     assert "Another process is training" in result.stderr
+
+
+def test_ctrl_c_while_a_worker_starts_shows_no_traceback(tmp_path, monkeypatch):
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text(
+        "import sys, time\n"
+        "if '--multiprocessing-fork' in sys.orig_argv:\n"
+        "    open('starting', 'w').close()\n"
+        "    time.sleep(1)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    with running(f"train -m {SMALL} out=study") as process:
+        wait_for(Path("starting").exists)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == "Interrupted.\n"
+        assert not strays(tmp_path)
