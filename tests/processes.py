@@ -1,15 +1,28 @@
 """Starting the real command, watching it, and stopping it."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
+from dqn_lab.cli.main import main
 from dqn_lab.runs.folder import Run
+
+
+def in_process(line):
+    """The command's exit status, without the seconds that a new process takes to start."""
+    usual = signal.getsignal(signal.SIGTERM)
+    try:
+        with patch.object(sys, "argv", ["dqn-lab", *line.split()]):
+            return main()
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 @contextmanager

@@ -23,9 +23,9 @@ def main(arguments: list[str]) -> int:
 
     with launcher_for(amendments.for_the_command) as launcher:
         options = options_from(launcher.composed).launch
-        is_finished = launch(list(reruns), options, command=["dqn-lab", "reproduce", *arguments], launcher=launcher)
+        launch(list(reruns), options, command=["dqn-lab", "reproduce", *arguments], launcher=launcher)
     if options.dry_run:
         return 0
-    is_identical, lines = verdict(reruns)
+    is_well, lines = verdict(reruns)
     print("\n".join(lines))
-    return int(not (is_finished if is_identical is None else is_identical))
+    return int(not is_well)

@@ -1,6 +1,7 @@
 """`checkpoint-<step>.safetensors`: one seed's whole state. Arrays are tensors, and the rest is JSON beside them."""
 
 import json
+import shutil
 import zlib
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ def write_checkpoint(run: Run, step: int, state: dict[str, Any]) -> None:
     outline = json.dumps(state, default=set_aside)
     with replacing(checkpoint_path(run, step), durable=True) as draft:
         save_file(arrays, draft, {"state": outline, "crc32": _checksum(outline, arrays)})
+        shutil.copymode(run.metrics_path, draft)  # safetensors ignores the umask, which shuts colleagues out
 
 
 def read_checkpoint(run: Run, step: int) -> dict[str, Any]:

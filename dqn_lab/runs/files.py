@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dqn_lab.errors import UserError, describe
+
 
 def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
     with replacing(path, durable=durable) as draft:
@@ -26,6 +28,15 @@ def replacing(path: Path, *, durable: bool) -> Iterator[Path]:
         raise
     if durable and os.name == "posix":
         flush_to_disk(path.parent)
+
+
+@contextmanager
+def writing_to(study: Path) -> Iterator[None]:
+    """A full or read-only disk is for the user to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"Cannot write to out={study}. {describe(error)}") from None
 
 
 def flush_to_disk(path: Path) -> None:

@@ -52,17 +52,15 @@ class Mirror:
         if isinstance(error, KeyboardInterrupt):
             seconds = 0.0 if isinstance(error, Hurried) else _PATIENCE_SECONDS_WHEN_STOPPED
         try:
-            # The end of its input tells the sender to finish.
-            self._sender.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
-            pass
+            with suppress(subprocess.TimeoutExpired):
+                self._sender.communicate(timeout=seconds)  # the end of its input tells it to finish
         finally:
             if self._sender.poll() is None:
                 kill_with_children(self._sender.pid)
                 self._sender.wait()
-        with self._report as report:
-            report.seek(0)
-            self.notes = self._explain(json.loads(report.read()) if self._sender.returncode == 0 else None)
+            with self._report as report:
+                report.seek(0)
+                self.notes = self._explain(json.loads(report.read()) if self._sender.returncode == 0 else None)
 
     def _explain(self, report: dict[str, list[str]] | None) -> list[str]:
         folder = shlex.quote(commonpath([run.path for run in self._runs]))

@@ -84,5 +84,7 @@ def values(override: Override) -> list[str]:
 
 def seed_values(override: Override) -> list[Any]:
     """`range(3)`, `0,1,2` and `[0,1],[2]` are all the same three seeds."""
+    if not override.is_discrete_sweep():
+        raise UserError(f"{override.input_line}: seeds are listed, as in seed=range(10).")
     values(override)
     return [seed for item in override.sweep_iterator() for seed in (item if isinstance(item, list) else [item])]

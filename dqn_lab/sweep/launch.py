@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 import joblib
 import psutil
@@ -10,6 +11,7 @@ import torch
 
 from dqn_lab.config.schema import LaunchOptions
 from dqn_lab.errors import UserError, describe
+from dqn_lab.runs.files import writing_to
 from dqn_lab.runs.mirror import Mirror
 from dqn_lab.runs.source import code_identity
 from dqn_lab.stopping import Hurried, deferred_signals
@@ -40,9 +42,13 @@ def launch(
     command: list[str],
     launcher: Launcher | None = None,
     quiet: bool = False,
-    once_enrolled: Callable[[], None] = lambda: None,
+    once_checked: Callable[[], None] = lambda: None,
+    part_of: Path | None = None,
 ) -> bool:
-    """Train what is unfinished, in this process or through the launcher. True if every run is then finished."""
+    """Train what is unfinished, in this process or through the launcher. True if every run is then finished.
+
+    `part_of` is the folder to resume, where that is more than the runs' study.
+    """
     if not options.allow_changed_code:
         require_same_code(entries)
     unfinished = [entry for entry in entries if not entry.is_kept]
@@ -54,25 +60,27 @@ def launch(
 
     mirror = Mirror([entry.run for entry in unfinished if entry.config.wandb.mode != "disabled"])
     if unfinished:
-        enrol(unfinished, {entry.run: pack.task for pack in plan.packs for entry in pack.entries}, command)
-        once_enrolled()
         try:
+            with deferred_signals(), writing_to(unfinished[0].study):  # half a study could not be resumed
+                once_checked()
+                enrol(unfinished, {entry.run: pack.task for pack in plan.packs for entry in pack.entries}, command)
             with mirror, nullcontext() if quiet else following(unfinished):
                 _train(plan, options, launcher)
         except KeyboardInterrupt as stop:
             if not quiet and not isinstance(stop, Hurried):
                 is_queued = launcher is not None and launcher.is_slurm
-                show_outcome(entries, mirror.notes + ["The jobs go on in Slurm; scancel stops them."] * is_queued)
+                notes = mirror.notes + ["The jobs go on in Slurm; scancel stops them."] * is_queued
+                show_outcome(entries, notes, part_of=part_of)
             raise
     if not quiet:
-        show_outcome(entries, mirror.notes)
+        show_outcome(entries, mirror.notes, part_of=part_of)
     return all(entry.run.record().status == "finished" for entry in entries)
 
 
 def _plan(cohorts: list[Cohort], options: LaunchOptions, launcher: Launcher | None) -> _Plan:
     threads = max(cohort.config.threads for cohort in cohorts)
     if launcher and launcher.is_slurm:  # this machine's devices and memory say nothing of the nodes'
-        launcher.require_available()
+        launcher.require_usable_slurm()
         asked = launcher.settings
         gpus = asked.gpus_per_node or asked.gpus_per_task or int("gpu" in (asked.gres or ""))
         cores, memory = asked.cpus_per_task or 1, (asked.mem_gb or 4) * 2**30

@@ -15,12 +15,13 @@ from omegaconf import DictConfig, OmegaConf, flag_override
 
 from dqn_lab.config.compose import composing, quoted
 from dqn_lab.config.saved import read_yaml, to_yaml
-from dqn_lab.errors import UserError
+from dqn_lab.errors import UserError, suggest
 from dqn_lab.runs.files import replace_file
 from dqn_lab.sweep.job import Jobs
 from dqn_lab.sweep.workers import Order
 
 _SAVED = "launcher.yaml"
+_SHORTEST_SITTING_SECONDS = 120  # Slurm may send its warning a minute early, and a job takes a while to start
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,14 @@ class Launcher:
     def is_slurm(self) -> bool:
         return str(self.settings._target_).endswith(".SlurmLauncher")
 
-    def require_available(self) -> None:
-        if self.is_slurm and not shutil.which("sbatch"):
+    def require_usable_slurm(self) -> None:
+        minutes, delay = self.settings.timeout_min, self.settings.signal_delay_s
+        if 60 * minutes - delay < _SHORTEST_SITTING_SECONDS:
+            raise UserError(
+                f"With hydra.launcher.timeout_min={minutes} and signal_delay_s={delay}, a job would be requeued "
+                f"as soon as it starts. Leave it at least {_SHORTEST_SITTING_SECONDS} s between the two."
+            )
+        if not shutil.which("sbatch"):
             raise UserError("There is no Slurm here: sbatch is missing. To train here, add hydra/launcher=basic.")
 
     def launch(self, study: Path, orders: list[Order], *, workers: int, threads: int) -> None:
@@ -78,13 +85,16 @@ def launcher_for(overrides: Sequence[str], *, as_in: Path | None = None) -> Iter
     is_chosen = any(override.startswith("hydra/launcher=") for override in overrides)
     if as_in and (as_in / _SAVED).exists() and not is_chosen:
         saved = read_yaml(as_in / _SAVED)
-        changes = [override for override in overrides if override.startswith("hydra.launcher.")]
+        changes = [override for override in overrides if override.lstrip("+").startswith("hydra.launcher.")]
         overrides = [override for override in overrides if override not in changes]
+        for change in changes:  # a slip would be saved, and fail every later launch
+            if (name := change.partition("=")[0].split(".")[2]) not in saved:
+                raise UserError(f"Unknown setting hydra.launcher.{name}.{suggest(name, saved)}")
     else:
         saved, changes = None, []
     with composing(overrides) as composed:
         if saved:
             with flag_override(composed.hydra, ["readonly", "struct"], [False, False]):
                 composed.hydra.launcher = OmegaConf.create(saved)
-                composed.merge_with_dotlist(changes)
+                composed.merge_with_dotlist([change.lstrip("+") for change in changes])
         yield Launcher(HydraContext(GlobalHydra.instance().config_loader(), Callbacks(composed)), composed)

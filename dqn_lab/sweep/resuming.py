@@ -1,17 +1,27 @@
 """What `dqn-lab resume` asks for: the saved runs, more seeds of them, or more steps."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from dqn_lab.config.identity import config_digest
 from dqn_lab.config.schema import MAX_RUNS, Config
 from dqn_lab.envs.making import with_registered_id
 from dqn_lab.errors import UserError
 from dqn_lab.runs.checkpoints import checkpoint_steps
-from dqn_lab.runs.folder import Run
+from dqn_lab.runs.folder import Run, find_runs
 from dqn_lab.sweep.amending import Amendments
+from dqn_lab.sweep.journal import JOURNAL
 from dqn_lab.sweep.study import Entry, entries_for, require_whole_launch, saved_entry
 
 _MAY_CHANGE = ("wandb.", "checkpoint.", "device", "threads")
+
+
+def runs_and_searches(folder: Path) -> tuple[list[Run], list[Path]]:
+    """The searches in and below the folder, and the runs that belong to none of them."""
+    searches = sorted(path.parent for path in folder.rglob(JOURNAL))
+    if folder in searches:
+        return [], searches
+    return [run for run in find_runs(folder) if not any(map(run.path.is_relative_to, searches))], searches
 
 
 def entries_to_resume(runs: list[Run], amendments: Amendments) -> list[Entry]:
@@ -24,7 +34,7 @@ def entries_to_resume(runs: list[Run], amendments: Amendments) -> list[Entry]:
     entries = [saved_entry(run) for run in runs]
     entries = [replace(entry, config=Amendments(settings, []).apply(entry.config)) for entry in entries]
     for study in {entry.study for entry in entries}:
-        require_whole_launch(study)
+        require_whole_launch(study, is_growing=bool(growth))
     for env in {entry.config.env.id: entry.config.env for entry in entries}.values():
         with_registered_id(env)
     if growth and (loose := next((entry for entry in entries if entry.study == entry.run.path), None)):

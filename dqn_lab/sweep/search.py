@@ -3,55 +3,24 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hydra.core.override_parser.types import IntervalSweep, Override
-from pydantic import BaseModel, ValidationError
 from scipy.stats import trim_mean
 
 from dqn_lab.config.identity import config_folder
 from dqn_lab.config.saved import config_to_yaml
 from dqn_lab.config.schema import Config, Options
-from dqn_lab.errors import UserError, describe
-from dqn_lab.runs.files import replace_file
+from dqn_lab.errors import UserError
+from dqn_lab.runs.files import replace_file, writing_to
+from dqn_lab.runs.record import Record
 from dqn_lab.sweep.grid import Sweep, values
+from dqn_lab.sweep.journal import JOURNAL, Journal, Trial
 from dqn_lab.sweep.launch import launch
-from dqn_lab.sweep.study import Entry, entries_for, new_study_path
+from dqn_lab.sweep.study import Entry, entries_for, naming_out, new_study_path
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
-
-JOURNAL = "search.json"
-
-
-class Trial(BaseModel):
-    values: dict[str, Any]
-    folder: str | None = None  # under trials/
-    refused: str | None = None  # why these values make no valid config
-    score: float | None = None  # the IQM of its seeds' final returns
-
-    @property
-    def overrides(self) -> list[str]:
-        return [f"{key}={value}" for key, value in self.values.items()]
-
-
-class Journal(BaseModel):
-    """`search.json`. The scores in it are for people: each round reads them afresh from the run folders."""
-
-    command: list[str]
-    space: dict[str, str]
-    seeds: list[int] = []
-    trials: list[Trial] = []
-    winner: int | None = None
-    fresh_seeds: list[int] = []
-    fresh_score: float | None = None
-
-    @classmethod
-    def read(cls, path: Path) -> "Journal":
-        try:
-            return cls.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError) as error:
-            raise UserError(f"Cannot read {path}. {describe(error)}") from None
 
 
 class Search:
@@ -63,34 +32,36 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         if not sweep.varied:
             raise UserError('search.trials has nothing to search. Add, say, "train.lr=tag(log,interval(1e-4,1e-2))".')
-        self._sweep, self._options, self._command = sweep, options, command
+        self._sweep, self._options = sweep, options
         self._budget = options.search.trials or 0
         sweep.require_within_limit(self._budget)
         self._space = {override.get_key_element(): _distribution(override) for override in sweep.varied}
         self._folder = Path(str(sweep.launcher.composed.out or new_study_path())).expanduser()
         self._entries: dict[int, list[Entry]] = {}  # by trial
-        self._worst_return = 0.0
 
         space = {key: repr(distribution) for key, distribution in self._space.items()}
         path = self._folder / JOURNAL
-        self._journal = Journal.read(path) if path.exists() else Journal(command=command, space=space)
+        self._journal = Journal.read(self._folder) if path.exists() else Journal(command=command, space=space)
         if self._journal.space != space:
             raise UserError(f"{path} is a search of another space. Choose another out=.")
-        self._journal.command = command
+        self._journal.command = naming_out(command, self._folder)
 
     def run(self) -> bool:
         """True if the winner's fresh seeds all finished."""
-        trials, batch = self._journal.trials, self._options.search.batch
+        trials = self._journal.trials
         if self._options.launch.dry_run:
-            print(f"A search of {self._budget} trials. Its first {batch}:")
-            self._propose(batch)
-            return self._launch(self._place(range(len(trials))))
+            if not trials:
+                self._propose()
+            entries = self._place(range(len(trials)))
+            print(f"A search of {self._budget} trials. The {len(trials)} that are chosen so far:")
+            return self._launch(entries)
         done = 0
         while done < max(self._budget, len(trials)):
             if done == len(trials):
-                self._propose(min(batch, self._budget - done))
+                self._propose()
             numbers, done = range(done, len(trials)), len(trials)
-            self._train(numbers)
+            if entries := self._place(numbers):
+                self._launch(entries)
             self._score()
             for number in numbers:
                 trial = trials[number]
@@ -98,7 +69,7 @@ class Search:
                 print(f"Trial {number + 1} of {self._budget}: {' '.join(trial.overrides)}  {result}", flush=True)
         return self._confirm_winner()
 
-    def _propose(self, count: int) -> None:
+    def _propose(self) -> None:
         import optuna
 
         trials = self._journal.trials
@@ -109,6 +80,7 @@ class Search:
         for trial in trials:
             study.enqueue_trial(trial.values)
             study.tell(study.ask(self._space), worst if trial.score is None else trial.score)
+        count = min(self._options.search.batch, self._budget - len(trials))
         trials += [Trial(values=study.ask(self._space).params) for _ in range(count)]
 
     def _place(self, numbers: range) -> list[Entry]:
@@ -118,36 +90,34 @@ class Search:
             try:
                 configs = self._sweep.configs(trial.overrides)
             except UserError as error:
+                if trial.folder:  # it was valid when it was tried, so the fault is this command's
+                    raise
                 trial.refused = str(error)
                 continue
             entries = self._entries[number] = entries_for(self._inside("trials", config) for config in configs)
             folder, seeds = config_folder(entries[0].config).as_posix(), [config.seed[0] for config in configs]
             if (trial.folder or folder, self._journal.seeds or seeds) != (folder, seeds):
                 raise UserError(f"{self._folder} is a search with other settings or seeds. Choose another out=.")
-            trial.folder, self._journal.seeds = folder, seeds
+            trial.folder, trial.refused, self._journal.seeds = folder, None, seeds
         if not self._entries:
             raise UserError(str(self._journal.trials[0].refused))
         return list({entry.run: entry for number in numbers for entry in self._entries.get(number, [])}.values())
 
-    def _train(self, numbers: range) -> None:
-        if entries := self._place(numbers):
-            self._launch(entries, once_enrolled=self._save)
-
     def _score(self) -> None:
-        """A seed that diverged takes the worst score of the search, so that instability is not rewarded."""
-        records = {number: [entry.run.record() for entry in entries] for number, entries in self._entries.items()}
-        returns = [record.eval_return for each in records.values() for record in each if record.eval_return is not None]
-        for number, each in records.items():
-            if broken := next((record for record in each if not record.is_over), None):
+        for number, entries in self._entries.items():
+            if broken := next((record for record in _records(entries) if not record.is_over), None):
                 raise UserError(
                     f"Trial {number + 1} did not finish: {broken.error or broken.status}\n"
                     f"To go on: dqn-lab resume {shlex.quote(str(self._folder))}"
                 )
-            if any(record.eval_return is not None for record in each):
-                scores = [min(returns) if record.eval_return is None else record.eval_return for record in each]
-                self._journal.trials[number].score = _iqm(scores)
-        self._worst_return = min(returns, default=0.0)
+        worst = self._worst_return()
+        for number, entries in self._entries.items():
+            self._journal.trials[number].score = _iqm(entries, worst)
         self._save()
+
+    def _worst_return(self) -> float:
+        records = (record for entries in self._entries.values() for record in _records(entries))
+        return min((record.eval_return for record in records if record.eval_return is not None), default=0.0)
 
     def _confirm_winner(self) -> bool:
         journal = self._journal
@@ -155,34 +125,38 @@ class Search:
         if not scores:
             raise UserError("Every trial diverged or was refused. Try another space.")
         number = max(scores, key=scores.__getitem__)
-        if journal.winner != number or len(journal.fresh_seeds) != self._options.search.final_seeds:
-            first = max(journal.seeds) + 1
-            journal.fresh_seeds = list(range(first, first + self._options.search.final_seeds))
-        journal.winner, winner = number, journal.trials[number]
+        journal.winner, journal.fresh_score = number, None
+        journal.fresh_seeds = [max(journal.seeds) + 1 + each for each in range(self._options.search.final_seeds)]
 
         config = replace(self._entries[number][0].config, seed=tuple(journal.fresh_seeds), out=None)
-        replace_file(self._folder / "best.yaml", config_to_yaml(config).encode(), durable=True)
+        with writing_to(self._folder):
+            replace_file(self._folder / "best.yaml", config_to_yaml(config).encode(), durable=True)
         entries = entries_for(self._inside("winner", config).each_seed())
         is_finished = self._launch(entries)
-        records = [entry.run.record() for entry in entries]
-        if all(record.is_over for record in records):
-            journal.fresh_score = _iqm(
-                [self._worst_return if r.eval_return is None else r.eval_return for r in records]
-            )
+        if all(record.is_over for record in _records(entries)):
+            journal.fresh_score = score = _iqm(entries, self._worst_return())
             self._save()
-            print(f"Winner: trial {number + 1}, {shlex.join(winner.overrides)}")
-            print(f"Its score is an IQM of {journal.fresh_score:.5g}, on {len(records)} fresh seeds.")
+            print(f"Winner: trial {number + 1}, {shlex.join(journal.trials[number].overrides)}")
+            result = "It diverged" if score is None else f"Its score is an IQM of {score:.5g},"
+            print(f"{result} on {len(entries)} fresh seeds.")
             print(f"To use it: dqn-lab reproduce {shlex.quote(str(self._folder / 'best.yaml'))} seed=N")
         return is_finished
 
-    def _launch(self, entries: list[Entry], **hooks: Any) -> bool:
-        return launch(entries, self._options.launch, command=self._command, launcher=self._sweep.launcher, **hooks)
+    def _launch(self, entries: list[Entry]) -> bool:
+        return launch(
+            entries,
+            self._options.launch,
+            command=self._journal.command,
+            launcher=self._sweep.launcher,
+            once_checked=self._save,
+            part_of=self._folder,
+        )
 
     def _inside(self, part: str, config: Config) -> Config:
         return replace(config, out=str(self._folder / part))
 
     def _save(self) -> None:
-        replace_file(self._folder / JOURNAL, self._journal.model_dump_json(indent=2).encode(), durable=True)
+        self._journal.write(self._folder)
 
 
 def _distribution(override: Override) -> "BaseDistribution":
@@ -201,5 +175,13 @@ def _distribution(override: Override) -> "BaseDistribution":
         raise UserError(f"{override.input_line}: {error}") from None
 
 
-def _iqm(scores: list[float]) -> float:
-    return float(trim_mean(scores, 0.25))
+def _records(entries: list[Entry]) -> list[Record]:
+    return [entry.run.record() for entry in entries]
+
+
+def _iqm(entries: list[Entry], worst: float) -> float | None:
+    """A seed that diverged takes the `worst` return, so that instability is not rewarded. `None` if they all did."""
+    returns = [record.eval_return for record in _records(entries)]
+    if all(each is None for each in returns):
+        return None
+    return float(trim_mean([worst if each is None else each for each in returns], 0.25))

@@ -4,16 +4,20 @@ import secrets
 import shlex
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from dqn_lab.config.identity import config_digest, config_folder, run_folder
+from filelock import FileLock, Timeout
+
+from dqn_lab.config.identity import config_digest, config_folder, env_label, run_folder
 from dqn_lab.config.schema import Config
 from dqn_lab.envs.making import Task, with_registered_id
-from dqn_lab.errors import UserError, describe
+from dqn_lab.errors import UserError
 from dqn_lab.runs.checkpoints import checkpoint_path
+from dqn_lab.runs.files import replace_file
 from dqn_lab.runs.folder import Run, timestamp
 from dqn_lab.runs.record import Record
 from dqn_lab.runs.source import code_identity, differences, keep_source
@@ -49,14 +53,21 @@ def by_config(entries: list[Entry]) -> dict[str, list[Entry]]:
     return groups
 
 
+def by_study(entries: list[Entry]) -> dict[Path, list[Entry]]:
+    groups: dict[Path, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.study, []).append(entry)
+    return groups
+
+
 def new_study_path() -> Path:
     return Path("runs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}-{secrets.token_hex(3)}")
 
 
-def study_of(run: Run) -> Path | None:
+def study_of(run: Run, config: Config) -> Path | None:
     """`None` for a run folder that has been taken out of its study."""
-    path = run.path.absolute() if len(run.path.parts) < 3 or ".." in run.path.parts else run.path
-    is_in_place = len(path.parents) >= 3 and path.parent.name.endswith(run.record().config_digest)
+    path = run.path.resolve() if len(run.path.parts) < 3 or ".." in run.path.parts else run.path
+    is_in_place = path.parent.name.endswith(config_digest(config)) and path.parent.parent.name == env_label(config)
     return path.parents[2] if is_in_place else None
 
 
@@ -88,7 +99,7 @@ def saved_entry(run: Run) -> Entry:
             f"{run.config_path} has been edited since the run was made. "
             "Undo that, or train the edited config with dqn-lab reproduce."
         )
-    return Entry(study_of(run) or run.path, run, config, record, together=record.pack)
+    return Entry(study_of(run, config) or run.path, run, config, record, together=record.pack)
 
 
 def _entry(study: Path, run: Run, config: Config) -> Entry:
@@ -102,15 +113,17 @@ def _entry(study: Path, run: Run, config: Config) -> Entry:
     return replace(saved, study=study, config=config)
 
 
-def require_whole_launch(study: Path) -> None:
+def require_whole_launch(study: Path, *, is_growing: bool) -> None:
+    """Only the command that was cut short knows which runs are missing. That may be a `resume` that adds some."""
     if (marker := study / _UNFINISHED_LAUNCH).exists():
         command = marker.read_text(encoding="utf-8")
-        raise UserError(f"{study} was cut short before all its runs were written. Run this again:\n{command}")
+        if not (is_growing and command.startswith("dqn-lab resume")):
+            raise UserError(f"{study} was cut short before all its runs were written. Run this again:\n{command}")
 
 
 def require_free(entries: list[Entry]) -> None:
     for entry in entries:
-        if entry.record and not entry.is_kept and entry.run.is_locked(patience=_LOCK_PATIENCE_SECONDS):
+        if entry.record and entry.run.is_locked(patience=_LOCK_PATIENCE_SECONDS):
             raise UserError(f"Another process is training {entry.run.path}. Wait for it, or stop it.")
 
 
@@ -131,24 +144,36 @@ def require_same_code(entries: list[Entry]) -> None:
 
 def enrol(entries: list[Entry], tasks: dict[Run, Task], command: list[str]) -> None:
     """Write the folder of every run that is to train, and mark it as pending."""
-    studies = {entry.study for entry in entries}
-    try:
-        for study in studies:
-            study.mkdir(parents=True, exist_ok=True)
-            again = command if command[1] != "train" else [*command, f"out={study}"]
-            (study / _UNFINISHED_LAUNCH).write_text(shlex.join(again), encoding="utf-8")
-        for study, env_id in {(entry.study, entry.config.env.id) for entry in entries}:
-            keep_source(study, env_id)
-        for entry in entries:
-            entry.run.path.mkdir(parents=True, exist_ok=True)
-            entry.run.write_config(entry.config)
-            record = entry.record or _new_record(entry, tasks[entry.run], command)
-            entry.run.metrics_path.touch()
-            entry.run.write_record(record.model_copy(update={"status": "pending", "error": None}))
-        for study in studies:
-            (study / _UNFINISHED_LAUNCH).unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot write to out={entries[0].study}. {describe(error)}") from None
+    for study, own in by_study(entries).items():
+        marker = study / _UNFINISHED_LAUNCH
+        study.mkdir(parents=True, exist_ok=True)
+        with FileLock(study / f"{_UNFINISHED_LAUNCH}.lock"):
+            if not all(entry.record for entry in own):
+                replace_file(marker, shlex.join(naming_out(command, study)).encode())
+            for env_id in {entry.config.env.id for entry in own}:
+                keep_source(study, env_id)
+            for entry in own:
+                entry.run.path.mkdir(parents=True, exist_ok=True)
+                with suppress(Timeout), entry.run.lock():  # or another command is training it by now
+                    _write_pending(entry, tasks[entry.run], command)
+            marker.unlink(missing_ok=True)
+
+
+def naming_out(command: list[str], study: Path) -> list[str]:
+    """The command, such that running it again adds to the same study."""
+    is_named = command[1] == "resume" or any(argument.startswith("out=") for argument in command)
+    return command if is_named else [*command, f"out={study}"]
+
+
+def _write_pending(entry: Entry, task: Task, command: list[str]) -> None:
+    run = entry.run
+    record = run.record() if run.record_path.exists() else None
+    if record != entry.record:  # another command has been here since the checks, and what it wrote stands
+        return
+    run.write_config(entry.config)
+    record = record or _new_record(entry, task, command)
+    run.metrics_path.touch()
+    run.write_record(record.model_copy(update={"status": "pending", "error": None}))
 
 
 def _new_record(entry: Entry, task: Task, command: list[str]) -> Record:

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections import Counter
+from pathlib import Path
 from statistics import median
 
 from rich.console import Console
@@ -13,7 +14,7 @@ from dqn_lab.sweep.packing import PROCESS_BYTES, Cohort
 from dqn_lab.sweep.study import Entry, by_config
 
 
-def show_outcome(entries: list[Entry], notes: list[str]) -> None:
+def show_outcome(entries: list[Entry], notes: list[str], *, part_of: Path | None) -> None:
     """A row for each seed of one config, or for each config of a sweep; then every failure."""
     groups = by_config(entries)
     if len(groups) == 1:
@@ -27,7 +28,7 @@ def show_outcome(entries: list[Entry], notes: list[str]) -> None:
         if record.error:
             where = f"seed {record.seed} failed at step {record.step}"
             print(f"{where}: {record.error} ({entry.run.log_path})", file=sys.stderr)
-    for study in dict.fromkeys(entry.study for entry, record in records.items() if not record.is_over):
+    for study in dict.fromkeys(part_of or entry.study for entry, record in records.items() if not record.is_over):
         print(f"To go on: dqn-lab resume {shlex.quote(str(study))}")
 
 
@@ -40,7 +41,7 @@ def show_dry_run(entries: list[Entry], packs: list[Cohort], workers: int) -> Non
     _print(["run", "memory", "disk", "folder"], rows)
     memory = sorted(PROCESS_BYTES + len(pack.entries) * pack.needs.memory for pack in packs)[-workers:]
     print(
-        f"{len(needs)} run(s) to train, in {len(packs)} pack(s), {workers} at a time: up to {decimal(sum(memory))} "
+        f"{len(needs)} run(s) to train, in {len(packs)} pack(s), {len(memory)} at a time: up to {decimal(sum(memory))} "
         f"of memory, and {decimal(sum(each.disk for each in needs.values()))} of disk if all keep their checkpoints. "
         "Nothing was written."
     )

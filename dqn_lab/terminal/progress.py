@@ -10,6 +10,7 @@ from statistics import fmean
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Column
 
 from dqn_lab.errors import UserError
 from dqn_lab.pacing import polls
@@ -17,6 +18,7 @@ from dqn_lab.runs.record import Record
 from dqn_lab.sweep.study import Entry, by_config
 
 _BAR_SECONDS, _LINE_SECONDS = 0.5, 5.0
+_BAR_WIDTH = 12
 
 
 class _Row:
@@ -53,7 +55,11 @@ def following(entries: list[Entry]) -> Iterator[None]:
     print(f"Training {len(entries)} run(s) of {f'{len(rows)} configs' if total else rows[0].name}", flush=True)
 
     console, is_over = Console(markup=False, highlight=False), threading.Event()
-    columns = TextColumn("{task.description}"), BarColumn(bar_width=20), TextColumn("{task.fields[line]}")
+    columns = (
+        *[TextColumn("{task.description}")] * bool(total),  # a lone config has just been named
+        BarColumn(bar_width=_BAR_WIDTH, table_column=Column(width=_BAR_WIDTH, no_wrap=True)),
+        TextColumn("{task.fields[line]}", table_column=Column()),  # in a narrow terminal this wraps, and nothing is cut
+    )
     bars = Progress(*columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal)
     shown = [total, *rows] if total else rows
     tasks = [bars.add_task(row.name, total=1, line="", visible=False) for row in shown]

@@ -3,12 +3,14 @@ import os
 import socket
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from processes import lines_logged, running, strays, wait_for
 from small import SMALL
 
 from dqn_lab.runs.folder import find_runs
+from dqn_lab.runs.mirror import Mirror
 
 
 def leet(run, *arguments):
@@ -110,3 +112,12 @@ def test_after_a_kill_the_same_run_goes_on_with_no_gap_or_repeat(command, tmp_pa
         (line["step"], line.get("train/loss")) for line in run.metrics()
     ]
     assert [row["step"] for row in rows] == list(range(100, 30_001, 100))
+
+
+def test_ctrl_c_during_the_wait_ends_the_sender_and_says_how_to_sync(train, tmp_path, monkeypatch):
+    mirror = Mirror(train("out=study"))
+    monkeypatch.setattr(subprocess.Popen, "communicate", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt), mirror:
+        pass
+    assert "dqn-lab sync study" in mirror.notes[0]
+    assert not strays(tmp_path)

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from processes import runs_in
+from processes import in_process, runs_in
 from small import results, stopped_at
 
 
@@ -70,3 +70,24 @@ def test_a_slip_in_a_config_is_named(refusal, train, old, new, message):
 def test_a_run_is_never_compared_with_itself(refusal, train):
     train("out=study")
     assert "would prove nothing" in refusal("reproduce study out=study")
+
+
+def test_two_copies_of_a_run_are_not_passed_on_one_comparison(refusal, train):
+    train("out=all/a")
+    train("out=all/b")
+    assert "are the same run" in refusal("reproduce all")
+
+
+def test_an_original_that_logged_nothing_is_not_called_identical(train, capsys):
+    stopped_at(50, lambda: train("out=study"))
+    assert in_process("reproduce study") == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Nothing was compared")
+
+
+def test_a_rerun_that_crashes_is_neither_identical_nor_different(train, capsys):
+    train("env.id=toy_envs:Crashing-v0 env.kwargs.how=no out=study")
+    Path("broken").touch()
+    assert in_process("reproduce study") == 1
+    output = capsys.readouterr().out
+    assert "1 rerun(s) did not finish" in output
+    assert "different" not in output

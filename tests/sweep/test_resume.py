@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from processes import runs_in
+from processes import in_process, runs_in
 from small import curves, results, stopped_at
 
 from dqn_lab.runs import checkpoints
 from dqn_lab.runs.checkpoints import checkpoint_path, checkpoint_steps
 from dqn_lab.runs.folder import find_runs
+from dqn_lab.sweep.launcher import Launcher, launcher_for
 
 LINE = "algo=rainbow seed=[0,1] out=study"
 
@@ -102,6 +103,44 @@ def test_a_run_that_kept_its_replay_trains_further_and_still_reproduces(command,
     assert curves(longest)[: len(before[2])] == before[2]
     assert [sitting.from_step for sitting in longest.record().sittings] == [0, 602, 1001]
     assert results(longest) == results(train(f"{line} train.steps=1500 train.earlier_budgets=[600,1000]")[0])
+
+
+def test_whoever_may_read_a_run_may_read_its_checkpoints(unfinished):
+    run = unfinished[0]
+    assert checkpoint_path(run, 430).stat().st_mode == run.config_path.stat().st_mode
+
+
+@pytest.mark.parametrize(("inside", "folder"), [(0, ".."), (0, "../.."), (1, "."), (3, ".")])
+def test_a_study_is_found_from_inside(train, monkeypatch, capsys, inside, folder):
+    (run,) = train("out=study")
+    path = run.path.absolute()
+    monkeypatch.chdir([path, *path.parents][inside])
+    assert in_process(f"resume {folder} seed=1 --dry-run") == 0
+    (new,) = (line.split()[-1] for line in capsys.readouterr().out.splitlines() if line.startswith("new"))
+    assert Path(new).resolve() == path.with_name("seed-1")
+
+
+def test_each_study_below_a_folder_goes_through_its_own_launcher(train, monkeypatch):
+    for study in "ab":
+        stopped_at(250, lambda study=study: train(f"out=all/{study}"))
+    Path("all/b/launcher.yaml").write_text("_target_: hydra_plugins.elsewhere.Launcher")
+    launches = []
+
+    def launch(launcher, study, orders, **_):
+        launches.append((study.name, launcher.is_basic, [len(order["runs"]) for order in orders]))
+
+    monkeypatch.setattr(Launcher, "launch", launch)
+    in_process("resume all launch.workers=1")
+    assert launches == [("a", True, [1]), ("b", False, [1])]
+
+
+def test_a_saved_launcher_takes_new_keys_only_with_a_plus(train, refusal):
+    train("out=study")
+    Path("study/launcher.yaml").write_text("_target_: x\npartition: a\nadditional_parameters: {}")
+    assert "Did you mean partition?" in refusal("resume study hydra.launcher.partiton=b")
+    changes = ["hydra.launcher.partition=b", "+hydra.launcher.additional_parameters.nice=5"]
+    with launcher_for(changes, as_in=Path("study")) as launcher:
+        assert launcher.settings == {"_target_": "x", "partition": "b", "additional_parameters": {"nice": 5}}
 
 
 def newer_format(run):

@@ -60,3 +60,7 @@ def test_without_slurm_nothing_trains_here_by_accident(refusal, monkeypatch, tmp
     monkeypatch.setenv("PATH", "")
     assert "sbatch is missing" in refusal("train hydra/launcher=slurm")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_time_limit_that_leaves_no_time_to_train_is_refused(refusal):
+    assert "timeout_min=3 and signal_delay_s=120" in refusal("train hydra/launcher=slurm hydra.launcher.timeout_min=3")

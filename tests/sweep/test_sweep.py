@@ -132,3 +132,7 @@ def test_packs_and_workers_fit_the_memory():
     assert pack_sizes([gigabyte_a_seed], 6, workers=1, memory_each=PROCESS_BYTES + 2 * 10**9) == [2, 2, 2]
     cohorts = cohorts_of(entries_for([small_config(gigabyte_a_seed)]))
     assert workers_that_fit(cohorts, wanted=8, memory=5 * 10**9) == 3
+
+
+def test_seeds_cannot_be_an_interval(refusal):
+    assert "seed=range(10)" in refusal("train -m seed=interval(0,4)")
