@@ -108,6 +108,7 @@ launch:
   workers: null              # processes of a sweep; null is as many as the cores and the memory allow
   pack_size: null            # the most seeds in a pack; null chooses
   allow_changed_code: false  # add to, or resume, a study that other code or versions made
+  compare: true              # a sweep ends with dqn-lab compare
 
 search:
   trials: null     # with a number, Optuna searches the swept values in place of trying them all

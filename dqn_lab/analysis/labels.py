@@ -13,6 +13,7 @@ from dqn_lab.config.schema import Config
 Settings = dict[str, Any]  # by dotted key
 
 _LONGEST_VALUE = 40
+_OF_THE_TASK = ("env.id.", "env.kwargs.", "env.wrappers.", "env.atari.noop_max.")
 
 
 class Label(NamedTuple):
@@ -33,7 +34,7 @@ def split_settings(config: Config) -> tuple[Settings, Settings]:
     """The settings that make the task, and those that make the variant. What has no effect on scores is in neither."""
     unused = _unused(config)
     settings = {key: value for key, value in _flat(learning_settings(config)) if not f"{key}.".startswith(unused)}
-    task = {key: settings.pop(key) for key in list(settings) if key == "env.id" or key.startswith("env.kwargs.")}
+    task = {key: settings.pop(key) for key in list(settings) if f"{key}.".startswith(_OF_THE_TASK)}
     return task, settings
 
 
@@ -41,13 +42,15 @@ def _unused(config: Config) -> tuple[str, ...]:
     algo, network = config.algo, config.network
     unused_if = {
         "eval.every eval.episodes": True,
-        "algo.loss": algo.head == "categorical",
-        "algo.atoms algo.v_min algo.v_max": algo.head == "scalar",
+        "algo.loss": algo.head != "scalar",
+        "algo.atoms algo.v_min algo.v_max": algo.head != "categorical",
+        "algo.quantiles algo.kappa": algo.head not in ("quantile", "implicit"),
+        "algo.soft": not algo.munchausen,
         "algo.epsilon": network.noisy,
         "algo.epsilon.fraction": algo.epsilon.steps is not None,
         "network.noise network.sigma0": not network.noisy,
-        "network.stream_layers": not network.dueling,
-        "buffer.alpha buffer.beta buffer.epsilon": config.buffer.sampler == "uniform",
+        "network.stream_layers": not network.dueling and algo.head != "implicit",
+        "buffer.alpha buffer.beta buffer.epsilon": config.buffer.sampler not in ("prioritized", "rank"),
         "train.target_every": config.train.tau < 1,
     }
     return tuple(f"{key}." for keys, is_unused in unused_if.items() if is_unused for key in keys.split())

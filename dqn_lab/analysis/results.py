@@ -45,7 +45,7 @@ class Result:
     @property
     def code(self) -> str:
         """The fingerprint of the source; of each, if the run was resumed under another."""
-        return "+".join(dict.fromkeys(str(made_by.get("code", ""))[:8] for made_by in self._provenances()))
+        return "+".join(dict.fromkeys(map(_fingerprint, self._provenances())))
 
     @property
     def versions(self) -> set[tuple[str, str]]:
@@ -93,3 +93,9 @@ def _read_curves(run: Run, *, until: int | None) -> dict[str, Curve]:
     if until is not None and ("eval/return" not in curves or curves["eval/return"].steps[-1] < until):
         raise UserError(f"{run.metrics_path} ends before the run does.")
     return curves
+
+
+def _fingerprint(provenance: dict[str, Any]) -> str:
+    """dqn_lab's, then that of each of the user's own modules."""
+    own = (digest[:4] for _, digest in sorted(provenance.get("own_code", {}).items()))
+    return ".".join([str(provenance.get("code", ""))[:8], *own])

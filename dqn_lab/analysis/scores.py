@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dqn_lab.analysis.atari import random_and_human
 from dqn_lab.analysis.results import Curve, Result
 from dqn_lab.analysis.study import Group, Study
 
@@ -26,11 +27,16 @@ def return_range(groups: list[Group]) -> tuple[float, float]:
     return (returns.min(), returns.max()) if returns.size else (np.nan, np.nan)
 
 
+def human_scale(groups: list[Group]) -> tuple[float, float] | None:
+    """For an Atari game, the scores that normalise to 0 and 1: a random player's and a human's."""
+    return random_and_human(groups[0].results[0].config.env.id)
+
+
 def _score_task(groups: list[Group]) -> pd.DataFrame:
-    worst, best = return_range(groups)
-    frame = pd.DataFrame(_rows(groups, _shared_steps(groups), worst))
+    frame = pd.DataFrame(_rows(groups, _shared_steps(groups), return_range(groups)[0]))
+    zero, one = human_scale(groups) or return_range(groups)
     for metric in METRICS:
-        frame[f"{metric}_normalised"] = (frame[metric] - worst) / ((best - worst) or 1.0)
+        frame[f"{metric}_normalised"] = (frame[metric] - zero) / ((one - zero) or 1.0)
     frame["path"] = frame.pop("path")
     return frame
 

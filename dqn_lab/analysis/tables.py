@@ -1,6 +1,7 @@
 """The comparison's tables, as plain text in cells."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from dqn_lab.analysis.comparison import ALL_TASKS, UNDECIDED, Comparison
 from dqn_lab.analysis.labels import differing_keys, show
-from dqn_lab.analysis.scores import METRICS, return_range
+from dqn_lab.analysis.scores import METRICS, human_scale, return_range
 
 NOTHING = "–"
 _MOST_SEEDS = 1000  # beyond which an estimate of the seeds needed says only that the gap is tiny
@@ -76,14 +77,21 @@ def _overall(comparison: Comparison) -> Table:
                 interval_text(*row[columns], decimals=2)
                 for columns in (["iqm", "ci_low", "ci_high"], ["improvement", "improvement_low", "improvement_high"])
             )
-    ranges = (map(interval_text, return_range(comparison.study.tasks[env])) for env in envs)
-    scales = "; ".join(f"{env}: {worst} to {best}" for env, (worst, best) in zip(envs, ranges, strict=True))
-    caption = (
-        f"0 is the worst and 1 the best evaluation of any run on the task ({scales}). "
-        f"P(better) is the chance that a seed beats a seed of {comparison.baseline}."
-    )
+    caption = f"{_scales(comparison)} P(better) is the chance that a seed beats a seed of {comparison.baseline}."
     rows = [[variant, *row] for variant, row in cells.items()] if len(envs) > 1 or len(cells) > 1 else []
     return Table(f"Normalised, across {len(envs)} tasks" if len(envs) > 1 else "Normalised", header, rows, caption)
+
+
+def _scales(comparison: Comparison) -> str:
+    by_meaning = defaultdict(list)
+    for env in comparison.shared_tasks:
+        groups = comparison.study.tasks[env]
+        human = human_scale(groups)
+        meaning = (
+            "a random player's and 1 a human's score" if human else "the worst and 1 the best evaluation of any run"
+        )
+        by_meaning[meaning].append(f"{env}: {' to '.join(map(interval_text, human or return_range(groups)))}")
+    return " ".join(f"0 is {meaning} on the task ({'; '.join(tasks)})." for meaning, tasks in by_meaning.items())
 
 
 def _verdicts(comparison: Comparison, env: str) -> Table:

@@ -10,6 +10,7 @@ from hydra_plugins.dqn_lab_sweeper import PackSweeper
 from omegaconf import DictConfig
 
 from dqn_lab.config.compose import CONFIG_MODULE, as_meant, configs_from, options_from, plain_errors
+from dqn_lab.config.shadowing import require_nothing_ignored
 from dqn_lab.errors import UserError
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def _compose(arguments: list[str]) -> "list[DictConfig | Sweep]":
     def take(composed: "DictConfig | Sweep") -> None:
         asked.append(composed)
 
+    require_nothing_ignored(arguments)
     Plugins.instance().register(PackSweeper)  # an editable install hides it from Hydra's own search
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, in place of printing them
     sys.argv = ["dqn-lab train", *["-m"] * is_sweep, *(as_meant(each) for each in arguments if each not in _MULTIRUN)]
@@ -73,6 +75,8 @@ def _sweep(sweep: "Sweep", command: list[str]) -> bool:
 
     entries = entries_for(sweep.grid())
 
-    from dqn_lab.sweep.launch import launch
+    from dqn_lab.sweep.launch import compare_afterwards, launch
 
-    return launch(entries, options.launch, command=command, launcher=sweep.launcher)
+    is_finished = launch(entries, options.launch, command=command, launcher=sweep.launcher)
+    compare_afterwards(entries, options.launch)
+    return is_finished

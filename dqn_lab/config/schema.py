@@ -241,10 +241,11 @@ class Config(Section):
         return [replace(self, seed=(seed,)) for seed in self.seed]
 
     @property
-    def own_modules(self) -> list[str]:
+    def own_modules(self) -> tuple[str, ...]:
         """The modules that the user's own parts come from."""
         parts = [self.env.id, self.algo.head, self.network.torso, self.buffer.sampler]
-        return sorted({part.partition(":")[0] for part in parts + [w.name for w in self.env.wrappers] if ":" in part})
+        parts += [wrapper.name for wrapper in self.env.wrappers]
+        return tuple(sorted({part.partition(":")[0] for part in parts if ":" in part}))
 
     @property
     def replay_size(self) -> int:
@@ -258,6 +259,7 @@ class LaunchOptions(Section):
     workers: Annotated[Integer, Field(ge=1, le=4096)] | None
     pack_size: Annotated[Integer, Field(ge=1, le=512)] | None
     allow_changed_code: bool
+    compare: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """`checkpoint-<step>.safetensors`: one seed's whole state. Arrays are tensors, and the rest is JSON beside them."""
 
 import json
+import shutil
 import zlib
 from pathlib import Path
 from typing import Any
@@ -45,14 +46,16 @@ def write_checkpoint(run: Run, step: int, state: dict[str, Any]) -> None:
     outline = json.dumps(state, default=set_aside)
     with replacing(checkpoint_path(run, step), durable=True) as draft:
         save_file(arrays, draft, {"state": outline, "crc32": _checksum(outline, arrays)})
+        shutil.copymode(run.metrics_path, draft)  # safetensors ignores the umask, which shuts colleagues out
 
 
 def read_checkpoint(run: Run, step: int) -> dict[str, Any]:
     path = checkpoint_path(run, step)
     try:
-        with safe_open(path, "numpy") as file:
+        # For torch, safetensors maps the file in place of reading it, so a large replay is never in memory twice.
+        with safe_open(path, "pt") as file:
             metadata, names = file.metadata(), file.keys()
-            arrays = {name: file.get_tensor(name) for name in names}
+            arrays = {name: file.get_tensor(name).numpy() for name in names}
         is_whole = _checksum(metadata["state"], arrays) == metadata["crc32"]
     except (SafetensorError, KeyError, TypeError, ValueError):
         is_whole = False

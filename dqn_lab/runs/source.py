@@ -1,18 +1,23 @@
 """The code that makes a run: its fingerprint, a study's copy of it, and what has changed since."""
 
+import ast
 import hashlib
 import json
 import platform
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions, version
 from importlib.resources import files
+from importlib.util import resolve_name
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from dqn_lab.importing import import_module
 from dqn_lab.runs.files import replacing
 
 _ROOT = Path(__file__).parent.parent
@@ -22,14 +27,10 @@ _TRAINING_CODE = ("agent/", "envs/", "replay/", "training/", "compiled.py", "ran
 _TRAINING_PACKAGES = ("torch", "numpy", "numba", "gymnasium")
 
 
-def code_identity(env_id: str) -> dict[str, Any]:
-    """The part of a run's provenance that must match before results are mixed. The task's module is imported."""
-    module = env_id.rpartition(":")[0]
-    return {
-        "versions": _versions(),
-        "code": fingerprint(),
-        "env_code": {module: _module_digest(module)} if module else {},
-    }
+def code_identity(own_modules: tuple[str, ...]) -> dict[str, Any]:
+    """The part of a run's provenance that must match before results are mixed."""
+    own_code = {name: _digest(text) for name, text in _own_sources(own_modules).items()}
+    return {"versions": _versions(), "code": fingerprint(), "own_code": own_code}
 
 
 @cache
@@ -39,20 +40,20 @@ def fingerprint() -> str:
 
 def differences(earlier: dict[str, Any], now: dict[str, Any], study: Path | None) -> list[str]:
     """In words, how two identities of code differ. Files are named if the study has kept the earlier source."""
-    versions, modules = earlier["versions"], earlier["env_code"]
+    versions, modules = earlier["versions"], earlier["own_code"]
     found = [
         f"{name} {versions.get(name)} → {new}" for name, new in now["versions"].items() if versions.get(name) != new
     ]
-    found += [f"module {name}" for name, digest in now["env_code"].items() if modules.get(name, digest) != digest]
+    found += [f"module {name}" for name, digest in now["own_code"].items() if modules.get(name, digest) != digest]
     if earlier["code"] != now["code"]:
         changed = _changed_files(study, earlier["code"]) if study else []
         found += changed or [f"dqn_lab's source {earlier['code']} → {now['code']}"]
     return found
 
 
-def keep_source(study: Path, env_id: str) -> None:
-    """Put the package, its configs, the task's module, the git commit and all versions in `source/`, once."""
-    identity = code_identity(env_id)
+def keep_source(study: Path, own_modules: tuple[str, ...]) -> None:
+    """Put the package, its configs, the user's modules, the git commit and all versions in `source/`, once."""
+    identity = code_identity(own_modules)
     path = study / "source" / f"{identity['code']}-{_digest(json.dumps(identity))[:8]}.zip"
     if path.exists():
         return
@@ -66,8 +67,8 @@ def keep_source(study: Path, env_id: str) -> None:
             archive.writestr(f"dqn_lab/{name}", text)
         for config in configs.rglob("*.yaml"):
             archive.writestr(f"conf/{config.relative_to(configs).as_posix()}", config.read_bytes())
-        for module in identity["env_code"]:
-            archive.writestr(f"env/{module}.py", _module_text(module))
+        for module, text in _own_sources(own_modules).items():
+            archive.writestr(f"own/{module}.py", text)
 
 
 @cache
@@ -96,13 +97,36 @@ def _changed_files(study: Path, code: str) -> list[str]:
 
 
 @cache
-def _module_text(module: str) -> str:
-    file = getattr(sys.modules[module], "__file__", None) or ""
-    return Path(file).read_text(encoding="utf-8", errors="replace") if file.endswith(".py") else ""
+def _own_sources(names: tuple[str, ...]) -> dict[str, str]:
+    """These modules' source by name, with that of the modules which they import from beside them."""
+    sources: dict[str, str] = {}
+    waiting = [import_module(name, setting="A part of your own") for name in names]
+    while waiting:
+        module = waiting.pop()
+        if module.__name__ in sources or not (home := _home(module)):
+            continue
+        sources[module.__name__] = text = Path(str(module.__file__)).read_text(encoding="utf-8", errors="replace")
+        imported = (sys.modules.get(name) for name in _imports(text, module.__package__))
+        waiting += [other for other in imported if other and _home(other) == home]
+    return dict(sorted(sources.items()))
 
 
-def _module_digest(module: str) -> str:
-    return _digest(_module_text(module))
+def _home(module: ModuleType) -> Path | None:
+    """The folder that a module was found in; among installed packages, its own package. None for dqn_lab's."""
+    path, names = Path(getattr(module, "__file__", None) or ""), module.__name__.split(".")
+    if path.suffix != ".py" or names[0] == "dqn_lab":
+        return None
+    folder = path.parents[len(names) - (path.stem != "__init__")]
+    return folder / names[0] if folder.name in ("site-packages", "dist-packages") else folder
+
+
+def _imports(text: str, package: str | None) -> Iterator[str]:
+    for node in ast.walk(ast.parse(text.removeprefix("\ufeff"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            yield (base := resolve_name("." * node.level + (node.module or ""), package))
+            yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
 def _git_commit() -> str | None:

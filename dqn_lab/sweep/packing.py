@@ -90,5 +90,8 @@ def make_packs(cohorts: list[Cohort], *, workers: int, memory_each: int, largest
 
 
 def _is_bound(entry: Entry) -> bool:
-    """On a GPU only the same pack repeats, so it stays as it was."""
-    return entry.config.device.startswith("cuda") and bool(entry.together)
+    """On a GPU, and with a user's own head or sampler, only the same pack is sure to repeat, so it stays as it was."""
+    config = entry.config
+    return bool(entry.together) and (
+        config.device.startswith("cuda") or ":" in config.algo.head + config.buffer.sampler
+    )

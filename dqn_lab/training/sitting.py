@@ -82,7 +82,7 @@ def _train_pack(runs: list[Run], step: int, stop: Event, expected_code: dict[str
 
 
 def _provenance(config: Config, expected_code: dict[str, Any] | None) -> dict[str, Any]:
-    code = code_identity(config.env.id)
+    code = code_identity(config.own_modules)
     if expected_code and (changes := differences(expected_code, code, study=None)):
         raise UserError(f"The code changed while this run waited to start: {', '.join(changes)}.")
     return code | {"hardware": machine.hardware(config)}

@@ -33,7 +33,7 @@ def test_a_run_folder_holds_the_whole_run(command, tmp_path):
     expected = {"format": 1, "status": "finished", "seed": 4, "step": 600, "updates": 125, "pack": [3, 4]}
     assert record.items() >= expected.items()
     assert record["weights_sha256"] == hashlib.sha256(run.policy_path.read_bytes()).hexdigest()
-    assert record["provenance"].keys() == {"versions", "code", "env_code", "hardware"}
+    assert record["provenance"].keys() == {"versions", "code", "own_code", "hardware"}
     assert "algo=rainbow" in record["command"]
     assert load_file(run.policy_path)["torso.0.weight"].shape == (4, 19)
 

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from gymnasium.spaces import MultiDiscrete
 from small import results, small_config, stopped_at
 from space_envs import KINDS
 
@@ -24,7 +25,8 @@ def test_every_kind_of_observation_is_learned_from(train, kind):
 def test_every_kind_of_action_is_learned(train, actions):
     (run,) = train(f"{CUE} env.kwargs.actions={actions} algo.epsilon.end=1")
     assert run.record().eval_return == 1
-    env, policy = (policy := dqn_lab.load_policy(run)).make_env(), policy
+    policy = dqn_lab.load_policy(run)
+    env = policy.make_env()
     assert env.step(policy(env.reset(seed=0)[0]))[1] == 1
 
 
@@ -66,8 +68,6 @@ def test_a_mask_is_honoured_in_exploring_acting_and_the_target(train, line):
 
 
 def test_a_tuple_of_masks_allows_the_combinations_of_its_parts():
-    from gymnasium.spaces import MultiDiscrete
-
     space = MultiDiscrete([2, 3], start=[0, 7])
     table = action_table(space)
     assert table[_allowed(([0, 1], [1, 0, 1]), space, table, False)].tolist() == [[1, 7], [1, 9]]

@@ -10,8 +10,8 @@ from dqn_lab.training import evaluation
 def test_every_environment_of_every_seed_and_of_evaluation_has_its_own_stream(monkeypatch):
     seeds, make_env = [], stepping.make_env
 
-    def watched(config):
-        env = make_env(config)
+    def watched(config, task):
+        env = make_env(config, task)
         reset = env.reset
         env.reset = lambda seed=None: (seeds.append(seed), reset(seed=seed))[1]
         return env

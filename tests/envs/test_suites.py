@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from small import advance, compose, first_slots, results, small_config, small_pack, stopped_at
 
-from dqn_lab.envs.making import inspect_task, make_env
+from dqn_lab.envs.making import inspect_task, make_env, with_registered_id
 from dqn_lab.envs.outcome import LIFE_LOST
 from dqn_lab.training.machine import footprint
 
@@ -12,8 +12,7 @@ ATARI = "env=atari env.id=ALE/Breakout-v5 env.num_envs=1 eval.episodes=1 eval.ma
 
 
 def test_an_atari_step_is_four_sticky_frames_and_a_stack_of_grey_pictures():
-    config = small_config("env.id=ale/pong-v5").env
-    config = type(config)(**vars(config) | {"id": "ALE/Pong-v5"})
+    config = with_registered_id(small_config("env.id=ale/pong").env)
     task = inspect_task(config)
     env = make_env(config, task)
     observation, _ = env.reset(seed=0)

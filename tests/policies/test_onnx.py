@@ -1,6 +1,5 @@
 import sys
 from pathlib import Path
-from typing import get_args, get_type_hints
 
 import numpy as np
 import onnx
@@ -9,10 +8,8 @@ import pytest
 
 import dqn_lab
 from dqn_lab.cli.export import main as export
-from dqn_lab.config.schema import AlgoConfig
+from dqn_lab.config.schema import HEADS
 from dqn_lab.errors import UserError
-
-HEADS = get_args(get_type_hints(AlgoConfig)["head"])
 
 
 def exported(run):

@@ -12,8 +12,11 @@ from dqn_lab.sweep.study import entries_for
 
 
 def test_a_sweep_gives_each_seed_the_bits_that_it_has_alone(command, train):
-    result = command(f"train {SMALL} -m algo=dqn,rainbow algo.gamma=choice(0.9,0.8) seed=range(3) out=study")
+    result = command(
+        f"train {SMALL} -m algo=dqn,rainbow algo.gamma=choice(0.9,0.8) seed=range(3) out=study launch.compare=true"
+    )
     assert result.returncode == 0, result.stderr
+    assert Path("study/report/report.html").exists()
     runs = runs_in("study")
     assert len(runs) == 12
     assert all(len(run.record().pack) > 1 for run in runs[2::3])
@@ -80,7 +83,7 @@ def test_a_study_keeps_its_source(train):
     (path,) = Path("study/source").iterdir()
     with zipfile.ZipFile(path) as archive:
         about = json.loads(archive.read("about.json"))
-        assert {"dqn_lab/training/pack.py", "conf/config.yaml", "env/toy_envs.py"} <= {*archive.namelist()}
+        assert {"dqn_lab/training/pack.py", "conf/config.yaml", "own/toy_envs.py"} <= {*archive.namelist()}
     assert about["code"] == runs_in("study")[0].record().provenance["code"]
     assert "git_commit" in about
     assert {"torch", "hydra-core"} <= about["packages"].keys()
@@ -96,7 +99,7 @@ def test_results_of_other_code_are_not_mixed_unless_allowed(train, monkeypatch, 
     if change == "torch":
         monkeypatch.setitem(source._versions(), "torch", "9.9")
     elif change == "env":
-        monkeypatch.setattr(source, "_module_text", lambda module: "edited")
+        monkeypatch.setattr(source, "_own_sources", lambda names: {"toy_envs": "edited"})
     else:
         monkeypatch.setitem(source._package_files(), change, "edited")
         monkeypatch.setattr(source, "fingerprint", source.fingerprint.__wrapped__)
@@ -132,3 +135,7 @@ def test_packs_and_workers_fit_the_memory():
     assert pack_sizes([gigabyte_a_seed], 6, workers=1, memory_each=PROCESS_BYTES + 2 * 10**9) == [2, 2, 2]
     cohorts = cohorts_of(entries_for([small_config(gigabyte_a_seed)]))
     assert workers_that_fit(cohorts, wanted=8, memory=5 * 10**9) == 3
+
+
+def test_seeds_cannot_be_an_interval(refusal):
+    assert "seed=range(10)" in refusal("train -m seed=interval(0,4)")

@@ -1,0 +1,26 @@
+"""The files of a `--config-dir` that Hydra would pass over without a word."""
+
+from argparse import ArgumentParser
+from importlib.resources import files
+from pathlib import Path
+
+from dqn_lab.config.compose import CONFIG_MODULE
+from dqn_lab.errors import UserError
+
+_GROUPS = ("algo", "buffer", "env", "experiment", "network")
+
+
+def require_nothing_ignored(arguments: list[str]) -> None:
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("-cd", "--config-dir", type=Path, nargs="?")
+    folder = parser.parse_known_args([each for each in arguments if each != "-c"])[0].config_dir
+    if folder is None:
+        return
+    for path in sorted(
+        [*folder.glob("config.yaml"), *(path for group in _GROUPS for path in folder.glob(f"{group}/*"))]
+    ):
+        if (files(CONFIG_MODULE) / path.relative_to(folder).as_posix()).is_file():
+            mend = "dqn-lab reproduce runs a saved config" if path.parent == folder else "Give yours another name"
+            raise UserError(f"Hydra would ignore {path}, and use the packaged file of that name. {mend}.")
+        if path.suffix == ".yml":
+            raise UserError(f"Hydra would ignore {path}. Make its name end in .yaml.")
