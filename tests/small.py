@@ -27,7 +27,8 @@ COMBINATIONS = [" ".join(itertools.compress(SWITCHES, on)) for on in itertools.p
 
 # Odd sizes, so that no seed's slice of anything fills whole vectors by luck.
 SMALL = (
-    "launch.compare=false device=cpu wandb.mode=disabled env.num_envs=2 network.hidden=[19,13] train.batch_size=11 train.steps=600 "
+    "launch.compare=false device=cpu wandb.mode=disabled "
+    "env.num_envs=2 network.hidden=[19,13] train.batch_size=11 train.steps=600 "
     "train.warmup=100 train.every=4 train.target_every=50 log.every=100 eval.every=0 eval.episodes=3"
 )
 

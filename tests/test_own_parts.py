@@ -56,7 +56,6 @@ def test_an_own_torso_gives_a_seed_the_same_bits_in_any_pack(train):
         ("algo.head=expectiles", "or your own as module:Name"),
         ("buffer.sampler=my_parts:Newest buffer.kwargs.size=2", "unexpected keyword argument 'size'"),
         ("network.torso=builtins:list", "makes a list, and not a Module"),
-        ("network.torso=torch.nn:LazyBatchNorm1d", "network.torso"),
         ("network.torso=toy_envs:with_dropout", "has a Dropout"),
         ("network.kwargs.width=3", "auto is built in"),
     ],

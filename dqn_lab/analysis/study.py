@@ -22,6 +22,7 @@ from dqn_lab.runs.folder import find_runs
 
 # A variant's name already tells these.
 _SWITCH_KEYS = {"algo.double", "algo.head", "algo.n_step", "buffer.sampler", "network.dueling", "network.noisy"}
+_SWITCH_KEYS |= {"algo.munchausen", "algo.epsilon.zipf"}
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ CONFIG_MODULE = "dqn_lab.conf"
 
 _GROUPS = {"algo", "network", "buffer", "env", "+experiment"}
 _OPTIONS = ("launch", "search")
+_FREE_FORM = ("env.kwargs", "env.wrappers", "algo.kwargs", "network.kwargs", "buffer.kwargs")
 _FREE_TEXT = {"out", "wandb.project", "wandb.entity"}
 
 
@@ -57,6 +58,12 @@ def configs_from(composed: DictConfig) -> list[Config]:
     """One config for each seed."""
     keys = [key for key in map(str, composed) if key not in (*_OPTIONS, "hydra")]
     with plain_errors():
+        for key in _FREE_FORM:
+            if OmegaConf.is_config(node := OmegaConf.select(composed, key)) and "oc.env" in str(node):
+                raise UserError(
+                    f"{key} reads an environment variable, whose value would be saved with the run and sent to W&B. "
+                    "Read it in your own code, or write the value out."
+                )
         if "${seed}" in str(composed) and OmegaConf.is_list(composed.get("seed")):  # each seed resolves its own
             alone = (cast(DictConfig, OmegaConf.merge(composed, {"seed": seed})) for seed in composed.seed)
             return [_checked(_resolved(one, keys)) for one in alone]

@@ -1,6 +1,7 @@
 """Wrappers that make any supported environment look the same to the agent."""
 
 import random
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -22,7 +23,8 @@ def adapted(env: Env, task: Task) -> Env:
         env = PrivateRandomness(env)
     observations, actions = env.observation_space, env.action_space
     is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1 and not task.has_mask
-    if not (is_flat and isinstance(actions, spaces.Discrete) and actions.start == 0):
+    # Gymnasium's stacking keeps the arrays that it is given, so it too needs them copied.
+    if task.stack > 1 or not (is_flat and isinstance(actions, spaces.Discrete) and actions.start == 0):
         env = Frames(env, task)
     if task.stack > 1:
         env = gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(env, task.stack, padding_type="reset"))
@@ -69,7 +71,7 @@ def require_match(space: spaces.Space[Any], observation: Any) -> None:
     try:
         parts = list(leaves(space, observation))
     except (KeyError, IndexError, TypeError):
-        raise ValueError(f"an observation, {observation!r:.80}, lacks parts of its space {space}") from None
+        raise ValueError(f"an observation, {_brief(observation)}, lacks parts of its space {space}") from None
     for name, leaf, value in parts:
         if np.shape(value) != leaf.shape:
             raise ValueError(f"an {name} has shape {np.shape(value)}, and its space {leaf.shape}")
@@ -82,7 +84,11 @@ def require_match(space: spaces.Space[Any], observation: Any) -> None:
             fits = getattr(value, "dtype", None) == stored or np.issubdtype(stored, np.floating)
             fits = fits or np.array_equal(np.asarray(value).astype(stored), value)
         if not fits:
-            raise ValueError(f"an {name}, {value!r:.80}, is outside its space {leaf}")
+            raise ValueError(f"an {name}, {_brief(value)}, is outside its space {leaf}")
+
+
+def _brief(value: Any) -> str:
+    return textwrap.shorten(repr(value), 60, placeholder=" …")
 
 
 def _allowed(mask: Any, space: spaces.Space[Any], actions: np.ndarray, has_ended: bool) -> np.ndarray:

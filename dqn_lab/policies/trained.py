@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium.wrappers import FrameStackObservation
+from gymnasium.wrappers import FrameStackObservation, TransformObservation
 from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 from safetensors.numpy import load
@@ -37,7 +38,9 @@ class TrainedPolicy:
     def make_env(self, **kwargs: Any) -> Env:
         """The environment that it learned on, with its wrappers, its preprocessing and its stack of frames."""
         env, stack = make_plain_env(self.config.env, **kwargs), self.policy.task.stack
-        return FrameStackObservation(env, stack, padding_type="reset") if stack > 1 else env
+        if stack == 1:
+            return env
+        return FrameStackObservation(TransformObservation(env, deepcopy, None), stack, padding_type="reset")
 
     def __call__(self, observations: Any, action_mask: ArrayLike | None = None) -> Any:
         """What `env.step` takes, or an array of that for a batch."""

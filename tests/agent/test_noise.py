@@ -13,9 +13,9 @@ def test_noise_is_fresh_in_learning_absent_in_evaluation_and_back_in_acting(kind
     agent, batch, network = pack.agent, first_slots(pack, 11), type(pack.agent.network)
     seen, forward = [], network.__call__
 
-    def spy(self, weights, observations):
+    def spy(self, weights, *arguments):
         seen.append(str(weights["action.out.weight"].tolist()))
-        return forward(self, weights, observations)
+        return forward(self, weights, *arguments)
 
     monkeypatch.setattr(network, "__call__", spy)
     for _ in range(2):

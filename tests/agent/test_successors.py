@@ -57,7 +57,8 @@ def test_rank_priorities_follow_the_order_of_errors_and_not_their_size():
     sampler.added(0, 100)
     errors = np.random.default_rng(0).permutation(100)
     sampler.learned(np.arange(100)[None], np.float32([errors**4]))
-    sampler.added(100, 1)  # which sorts
+    sampler.sort_at = 101
+    sampler.added(100, 1)
     assert sampler.tree.leaves[0, :101] == pytest.approx([*1 / (101 - errors), 1])
     sampler.learned(np.array([[3, 4]]), np.float32([[97.5**4, np.nan]]))
     assert sampler.tree.leaves[0, 3:5] == pytest.approx([1 / 4, 1])

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,16 +10,15 @@ import numpy as np
 
 from dqn_lab.analysis.comparison import compare
 from dqn_lab.analysis.study import read_study
-from dqn_lab.config.compose import compose
-from dqn_lab.config.identity import config_folder
+from dqn_lab.config.compose import composing, configs_from
+from dqn_lab.config.identity import config_digest, config_folder
 from dqn_lab.config.saved import config_to_yaml
-from dqn_lab.envs.task import Task
 from dqn_lab.runs.folder import Run
 from dqn_lab.runs.record import Record
 
 VARIANTS = ["dqn", "double", "dueling", "noisy", "per", "nstep", "c51", "rainbow"]
 
-_TASK = asdict(Task(observation_size=4, actions=2, first_action=0, solved_at=75.0))
+_TASK = {"solved_at": 75.0}
 
 
 def invent(line, finals, *, out="study", first_seed=0, code="c0de", curve=None, **fields):
@@ -43,6 +42,7 @@ def invent(line, finals, *, out="study", first_seed=0, code="c0de", curve=None, 
             "id": f"{seed}",
             "status": "finished",
             "seed": seed,
+            "config_digest": config_digest(config),
             "step": config.train.steps,
             "eval_return": final,
             "start_distribution": learned if config.algo.head == "categorical" else None,
@@ -77,7 +77,8 @@ def compared(*folders, baseline=None):
 
 @cache
 def _composed(line):
-    return compose(line.split())
+    with composing(line.split()) as composed:
+        return configs_from(composed)[0]
 
 
 def _metrics(config, final, curve):

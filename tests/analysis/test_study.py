@@ -199,3 +199,19 @@ def test_a_real_study_loads_as_data_frames(train):
     learned = runs[1].record().start_distribution
     expected = np.dot(learned["atoms"], learned["probabilities"])
     assert expected == pytest.approx(curves["eval/q_start"].iloc[-1], abs=1e-3)
+
+
+def test_atari_is_normalised_by_random_and_human_scores():
+    invent("env.id=ALE/Pong-v5", [-20.7, 14.6, 21.0])
+    invent("env.id=SpaceInvadersNoFrameskip-v4", [148.0, 1668.7, 148.0])
+    runs = compared().runs
+    assert runs["final_normalised"].tolist() == pytest.approx([0, 1, 41.7 / 35.3, 0, 1, 0])
+
+
+def test_wrappers_make_another_task_and_own_code_another_pool():
+    invent("", [1, 2])
+    invent("env.wrappers=ClipReward", [1, 2])
+    assert compared().runs["env"].nunique() == 2
+    for first_seed, digest in ((0, "aaaa"), (2, "bbbb")):
+        invent("", [1, 2], out="own", first_seed=first_seed, provenance={"code": "c", "own_code": {"mine": digest}})
+    assert compared("own").runs["variant"].nunique() == 2

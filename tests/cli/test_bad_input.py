@@ -38,6 +38,7 @@ CASES = {
     "seed=0-4": "seed=0-4 should be a number",
     "env=null": "env has no value",
     "+experiment=x": "experiment",
+    "env.kwargs.token=${oc.env:PATH}": "env.kwargs reads an environment variable",
     "seed=-1": "seed=-1",
     "seed=range(3)": "needs -m",
     "seed=[0,1": "Cannot read seed=[0,1",

@@ -39,7 +39,7 @@ def test_a_loaded_policy_reads_observations_as_training_did(train, kind, stack):
     for seed in range(3):
         rows = [agents.reset(seed=seed)[0], agents.step(0)[0]]
         for row, observation in zip(rows, [own_terms.reset(seed=seed)[0], own_terms.step(0)[0]], strict=True):
-            expected = policy.policy.values(row[None].astype(policy.policy.task.dtype))[0]
+            expected = policy.policy.values(np.array([row], policy.policy.task.dtype))[0]
             np.testing.assert_allclose(policy.values(observation), expected, rtol=1e-5)
 
 
@@ -115,5 +115,5 @@ def test_wrappers_apply_in_order(train):
     ],
 )
 def test_what_cannot_be_learned_on_is_refused(refusal, tmp_path, line, message):
-    assert message in refusal(f"train {line}")
+    assert message in refusal(f"train train.warmup=0 {line}")
     assert not list(tmp_path.iterdir())
