@@ -11,6 +11,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("folder", type=Path, help="a run or a study")
     folder = parser.parse_args(arguments).folder
 
+    from filelock import Timeout
+
     from dqn_lab.runs.folder import find_runs
     from dqn_lab.runs.wandb_run import WandbRun, is_logged_in
 
@@ -19,7 +21,11 @@ def main(arguments: list[str]) -> int:
         raise UserError("W&B is logged out or switched off. Run wandb login, and unset WANDB_MODE.")
     for run in runs:
         try:
-            WandbRun(run, "online").finish()
+            with run.wandb_lock():
+                WandbRun(run, "online").finish()
+        except Timeout:
+            print(f"left {run.path} to the process that is sending it")
+            continue
         except Exception as error:
             raise UserError(f"W&B did not take {run.path}. {describe(error)}") from None
         print(f"sent {run.path}")

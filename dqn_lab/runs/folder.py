@@ -67,6 +67,10 @@ class Run:
         """Held by the process that trains the run. The operating system frees it when that process dies."""
         return FileLock(self.path / ".lock", timeout=patience)
 
+    def wandb_lock(self, *, patience: float = 0.0) -> FileLock:
+        """Held by the process that sends the run to W&B, on any of its threads. Two would send each step twice."""
+        return FileLock(self.path / ".wandb.lock", timeout=patience, thread_local=False)
+
     def is_locked(self, *, patience: float = 0.0) -> bool:
         try:
             with self.lock(patience=patience):

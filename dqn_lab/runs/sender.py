@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import wandb
+from filelock import Timeout
 
 from dqn_lab.errors import describe
 from dqn_lab.pacing import polls
@@ -21,6 +22,7 @@ _POLL_SECONDS = 1.0
 class Sender:
     def __init__(self, runs: list[Run]) -> None:
         self._waiting = dict.fromkeys(runs)
+        self._locks = {run: run.wandb_lock() for run in runs}
         self._open: dict[Run, WandbRun] = {}
         self._finishing: list[Future[None]] = []
         self._finishers = ThreadPoolExecutor(16)  # finishing a run mostly waits for the server
@@ -34,6 +36,7 @@ class Sender:
             except Exception as error:
                 self._open.pop(run, None)
                 self._waiting.pop(run, None)
+                self._locks[run].release()
                 self.report["errors"].append(describe(error))
         if is_last:
             errors = (future.exception() for future in self._finishing)
@@ -42,12 +45,19 @@ class Sender:
     def _follow(self, run: Run, is_last: bool) -> None:
         status = run.record().status
         if run in self._waiting and status != "pending":
+            try:
+                self._locks[run].acquire()
+            except Timeout:  # the sender of another command, perhaps of one that was killed, is still at work
+                if is_last:
+                    self.report["errors"].append(f"another process was sending {run.path}")
+                return
             del self._waiting[run]
             self._start(run)
         if run in self._open:
             self._open[run].send_new_lines()
             if is_last or status in ("finished", "failed"):  # an interrupted job may be requeued
                 self._finishing.append(self._finishers.submit(self._open.pop(run).finish))
+                self._finishing[-1].add_done_callback(lambda _: self._locks[run].release())
 
     def _start(self, run: Run) -> None:
         mode = self._mode(run)
@@ -63,6 +73,8 @@ class Sender:
         if mode == "offline":
             self._open[run] = WandbRun(run, "offline")
             self.report["offline"].append(str(run.path))
+        if mode is None:
+            self._locks[run].release()
 
     def _mode(self, run: Run) -> Mode | None:
         asked = run.config().wandb.mode

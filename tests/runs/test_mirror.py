@@ -11,6 +11,7 @@ from small import SMALL
 
 from dqn_lab.runs.folder import find_runs
 from dqn_lab.runs.mirror import Mirror
+from dqn_lab.runs.sender import Sender
 
 
 def leet(run, *arguments):
@@ -121,3 +122,17 @@ def test_ctrl_c_during_the_wait_ends_the_sender_and_says_how_to_sync(train, tmp_
         pass
     assert "dqn-lab sync study" in mirror.notes[0]
     assert not strays(tmp_path)
+
+
+def test_only_one_process_at_a_time_sends_a_run(command, train, wandb_server, monkeypatch):
+    (run,) = train("out=study")
+    started = []
+    monkeypatch.setattr(Sender, "_start", lambda _, run: started.append(run))
+    sender = Sender([run])
+    with run.wandb_lock():
+        sender.poll(is_last=False)
+        assert "the process that is sending it" in command("sync study").stdout
+    assert not started
+    assert not wandb_server.runs
+    sender.poll(is_last=False)
+    assert started == [run]
