@@ -168,7 +168,7 @@ def naming_out(command: list[str], study: Path) -> list[str]:
 def _write_pending(entry: Entry, task: Task, command: list[str]) -> None:
     run = entry.run
     record = run.record() if run.record_path.exists() else None
-    if record != entry.record:  # another command has been here since the checks, and what it wrote stands
+    if record and (record.is_over or not entry.record):  # another command has finished or made it since the checks
         return
     run.write_config(entry.config)
     record = record or _new_record(entry, task, command)

@@ -75,6 +75,14 @@ def test_a_run_that_another_command_finished_since_the_checks_is_not_overwritten
     assert [run.record() for run in train("out=study")] == records
 
 
+def test_overrides_reach_a_run_that_moved_on_since_the_checks(train, monkeypatch):
+    stopped_at(250, lambda: train("out=study"))
+    (run,) = runs_in("study")
+    later = run.record().model_copy(update={"step": 260})  # as from a killed command's worker, on its way out
+    monkeypatch.setattr(launch, "require_free", lambda _: run.write_record(later))
+    assert train("out=study checkpoint.keep=true")[0].config().checkpoint.keep
+
+
 def test_runs_copied_out_of_their_study_do_not_make_a_study_of_the_folder_above(train, refusal):
     (run,) = train("out=study")
     Path("home/papers").mkdir(parents=True)
