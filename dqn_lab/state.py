@@ -28,7 +28,7 @@ class Stateful:
                     state[name] = value.detach()[row, ...].cpu().numpy()
                 case np.ndarray():
                     state[name] = value[row, ...]
-                case int() | float():
+                case int() | float() | np.number() | np.bool_():
                     state[name] = value
                 case other if other is not None:
                     raise TypeError(f"{type(self).__name__}.{name} is a {type(value).__name__}, which cannot be saved")
@@ -51,5 +51,9 @@ class Stateful:
                     value.detach()[row] = torch.tensor(state[name])
                 case np.ndarray():
                     value[row] = state[name]
-                case int() | float():
+                case None if name not in state:
+                    pass
+                case _ if isinstance(state[name], np.ndarray | dict):
+                    raise TypeError(f"{type(self).__name__}.{name} must be made in __init__, to be restored in place")
+                case _:
                     setattr(self, name, state[name])

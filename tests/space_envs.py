@@ -45,6 +45,7 @@ BROKEN = {
     "text": (spaces.Text(5), lambda cue: "cue"),
     "wrong_shape": (Box(0, 1, (2, 2)), lambda cue: np.zeros(3)),
     "outside": (Discrete(2), lambda cue: -1),
+    "wraps_around": (Box(0, 255, (2,), np.uint8), lambda cue: np.array([300.0, 0.5])),
     "no_key": (Dict(a=Discrete(2)), lambda cue: {"b": 0}),
     "not_bytes": (IMAGE[0], lambda cue: IMAGE[1](1) / 510),
 }
@@ -107,15 +108,31 @@ class Gamble(Probe):
 
 
 class Hurried(gym.Env):
-    """Draws from the global generators."""
+    """Draws from anything but its `np_random`."""
 
     observation_space, action_space = Box(0, 1, (2,)), Discrete(2)
 
+    def __init__(self, source):
+        self.source, self.offset = source, np.random.rand()  # noqa: NPY002
+
+    def observe(self):
+        draws = {
+            "globals": lambda: np.random.rand(2) * random.random(),  # noqa: NPY002
+            "reseeded": lambda: np.random.rand(2),  # noqa: NPY002
+            "space": self.observation_space.sample,
+            "init": lambda: np.full(2, self.offset),
+        }
+        return draws[self.source]()
+
     def reset(self, seed=None, options=None):
-        return np.random.rand(2), {}  # noqa: NPY002
+        if self.source == "reseeded" and seed is not None:
+            np.random.seed(seed)  # noqa: NPY002
+        self.steps = 0
+        return self.observe(), {}
 
     def step(self, action):
-        return np.random.rand(2), np.float32(random.random() * action), random.random() < 0.1, False, {}  # noqa: NPY002
+        self.steps += 1
+        return self.observe(), np.float32(action), self.steps == 9, False, {"life_lost": True}
 
 
 for env in (Cue, Masked, Gamble, Hurried):

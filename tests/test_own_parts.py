@@ -68,3 +68,17 @@ def test_a_part_that_does_not_work_is_refused(refusal, line, message):
 def test_a_config_file_that_hydra_would_ignore_is_reported(refusal, name):
     Path("conf", name).write_text("n_step: 9\n")
     assert name in refusal("train --config-dir conf")
+
+
+def test_a_lazy_torso_works(train):
+    assert results(train("network.torso=toy_envs:lazy seed=[0,1]")[1]) == results(
+        train("network.torso=toy_envs:lazy seed=1")[0]
+    )
+
+
+def test_the_module_behind_an_entry_point_is_fingerprinted(train, monkeypatch):
+    Path("shop").mkdir()
+    Path("shop/__init__.py").write_text("import gymnasium\ngymnasium.register('Shop-v0', 'shop.tasks:Counter')\n")
+    Path("shop/tasks.py").write_text("from toy_envs import Counter\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert train("env.id=shop:Shop-v0")[0].record().provenance["own_code"].keys() == {"shop", "shop.tasks"}

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from dqn_lab.state import Stateful
@@ -10,3 +11,14 @@ def test_what_cannot_be_saved_is_refused_and_not_dropped():
 
     with pytest.raises(TypeError, match=r"Part\.items is a tuple"):
         Part().state(0)
+
+
+def test_a_number_may_be_numpys_or_start_as_none():
+    class Part(Stateful):
+        saved = ("count",)
+        count = None
+
+    used, fresh = Part(), Part()
+    used.count = np.int64(3)
+    fresh.restore(0, used.state(0))
+    assert fresh.count == 3

@@ -149,3 +149,9 @@ def with_dropout(shape):
     from torch import nn
 
     return nn.Sequential(nn.Linear(shape[0], 4), nn.Dropout())
+
+
+def lazy(shape):
+    from torch import nn
+
+    return nn.LazyLinear(4)

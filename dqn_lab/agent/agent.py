@@ -68,7 +68,8 @@ class Agent(Stateful):
         self.optimizer.step(gradients, lr)
         if train.tau < 1:
             self.target.follow(self.online, train.tau)
-        self.means.add({"loss": weights * assessment.losses.detach(), **assessment.statistics})
+        with torch.no_grad():
+            self.means.add({"loss": weights * assessment.losses, **assessment.statistics})
         return assessment
 
     def copy_target(self) -> None:

@@ -1,6 +1,7 @@
 """What comes before the dense layers: nothing, or an ordinary `nn.Module` that runs once for each seed."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 import numpy as np
 import torch
@@ -14,8 +15,6 @@ from dqn_lab.config.schema import NetworkConfig
 from dqn_lab.errors import UserError, describe
 from dqn_lab.importing import build
 
-_SMALLEST_FOR_NATURE = 36
-
 # They would carry state outside the weights, or draw from torch's global generator.
 _UNREPEATABLE = (nn.modules.batchnorm._BatchNorm, nn.modules.dropout._DropoutNd)
 
@@ -27,6 +26,7 @@ class Encoder:
         self._inputs = inputs
         self.outputs = inputs.task.stack * inputs.task.features
         self.shapes: dict[str, tuple[int, ...]] = {}
+        self.multiplications = 0  # in its convolutions, for one item
 
     def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
         return {}
@@ -46,20 +46,11 @@ class ModuleEncoder(Encoder):
     ) -> None:
         super().__init__(inputs)
         task, image = inputs.task, inputs.task.image
-        self._make = make
+        self._name, self._make = name, make
         self._shape = (task.stack * image.channels, image.height, image.width) if image else (self.outputs,)
         self._others = self.outputs - task.stack * (image.stop - image.start) if image else 0
-        self._module = self._made_with(0).eval()
-        if odd := next((part for part in self._module.modules() if isinstance(part, _UNREPEATABLE)), None):
-            raise UserError(
-                f"network.torso={name} has a {type(odd).__name__}. Use LayerNorm or GroupNorm, and no dropout."
-            )
-        try:
-            self.outputs = self._module(torch.zeros(2, *self._shape)).reshape(2, -1).shape[1] + self._others
-        except Exception as error:
-            raise UserError(
-                f"network.torso={name} cannot read inputs of shape {self._shape}. {describe(error)}"
-            ) from None
+        self._module = self._made_with(0)
+        self.outputs = self._measure() + self._others
 
         trained = self._trained(self._module.to(device))
         self.shapes = {name: tuple(parameter.shape) for name, parameter in trained.items()}
@@ -88,7 +79,30 @@ class ModuleEncoder(Encoder):
     def _made_with(self, seed: int) -> nn.Module:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            return self._make(self._shape)
+            module = self._make(self._shape).eval()
+            if odd := next((part for part in module.modules() if isinstance(part, _UNREPEATABLE)), None):
+                raise UserError(
+                    f"network.torso={self._name} has a {type(odd).__name__}. Use LayerNorm, and no dropout."
+                )
+            try:
+                module(torch.zeros(1, *self._shape))  # which also gives a lazy module its parameters
+            except Exception as error:
+                raise UserError(
+                    f"network.torso={self._name} cannot read inputs of shape {self._shape}. {describe(error)}"
+                ) from None
+        return module
+
+    def _measure(self) -> int:
+        """Count the multiplications, and return the number of outputs."""
+
+        def count(layer: nn.Conv2d, _: object, outputs: Tensor) -> None:
+            self.multiplications += outputs.numel() * layer.weight[0].numel()
+
+        with ExitStack() as hooks:
+            for part in self._module.modules():
+                if isinstance(part, nn.Conv2d):
+                    hooks.enter_context(part.register_forward_hook(count))
+            return _flat(self._module(torch.zeros(1, *self._shape))).shape[1]
 
     @staticmethod
     def _trained(module: nn.Module) -> dict[str, nn.Parameter]:
@@ -101,10 +115,9 @@ def _flat(outputs: Tensor) -> Tensor:
 
 
 def make_encoder(config: NetworkConfig, inputs: Inputs, device: torch.device) -> Encoder:
-    name, task = config.torso, inputs.task
-    if name == "auto" and task.image:
-        name = "nature" if min(task.image.height, task.image.width) >= _SMALLEST_FOR_NATURE else "minatar"
-    if name in ("auto", "mlp"):
+    task = inputs.task
+    name = task.default_torso if config.torso == "auto" else config.torso
+    if name == "mlp":
         return Encoder(inputs)
     if name in TORSOS and not task.image:
         raise UserError(f"network={name} is convolutional, and this task has no image. Use network=mlp.")

@@ -38,6 +38,10 @@ class Inputs(Stateful):
             _welford(newest, self.count, self.mean, self.squares, self.shift, self.scale)
             self.count += rows.shape[1]
 
+    def arrays(self, row: int) -> dict[str, np.ndarray]:
+        """A policy needs the statistics, and not the sums behind them."""
+        return {name: array for name, array in super().arrays(row).items() if name in ("shift", "scale")}
+
     def vector(self, rows: Array, *, without_image: bool = False) -> Array:
         """[seed, batch, stack × features], in float32."""
         if self._is_plain and not without_image:

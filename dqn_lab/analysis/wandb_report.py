@@ -8,7 +8,7 @@ import wandb
 from dqn_lab.analysis.comparison import Comparison
 from dqn_lab.analysis.figures.canvas import Picture
 from dqn_lab.errors import UserError, describe
-from dqn_lab.runs.wandb_run import _SETTINGS, is_logged_in
+from dqn_lab.runs.wandb_run import SETTINGS, is_logged_in
 
 
 def send_report(comparison: Comparison, pictures: list[Picture], out: Path) -> str:
@@ -32,7 +32,7 @@ def send_report(comparison: Comparison, pictures: list[Picture], out: Path) -> s
                 job_type="comparison",
                 name=f"comparison of {comparison.study.folders[0].resolve().name}",
                 config={"baseline": comparison.baseline},
-                settings=_SETTINGS,
+                settings=SETTINGS,
             ) as run,
         ):
             run.log({item.name: wandb.Image(str(out / item.path), caption=item.title) for item in pictures})

@@ -241,13 +241,6 @@ class Config(Section):
         return [replace(self, seed=(seed,)) for seed in self.seed]
 
     @property
-    def own_modules(self) -> tuple[str, ...]:
-        """The modules that the user's own parts come from."""
-        parts = [self.env.id, self.algo.head, self.network.torso, self.buffer.sampler]
-        parts += [wrapper.name for wrapper in self.env.wrappers]
-        return tuple(sorted({part.partition(":")[0] for part in parts if ":" in part}))
-
-    @property
     def replay_size(self) -> int:
         """The most transitions that one seed will ever hold: a short run needs less than the capacity."""
         return min(self.buffer.capacity, self.train.steps + self.algo.n_step * self.env.num_envs)

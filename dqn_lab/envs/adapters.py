@@ -1,9 +1,7 @@
 """Wrappers that make any supported environment look the same to the agent."""
 
-import random
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from dqn_lab.envs.stray_randomness import PrivateRandomness
 from dqn_lab.envs.task import Task, action_table, leaves
 
 Env = gym.Env[Any, Any]
@@ -19,10 +18,11 @@ Wrapper = gym.Wrapper[Any, Any, Any, Any]
 
 def adapted(env: Env, task: Task) -> Env:
     """Flat rows in, and actions that count from 0 out. A task that is so already stays unwrapped, and quick."""
-    if task.uses_global_randomness:
+    if task.has_stray_randomness:
         env = PrivateRandomness(env)
     observations, actions = env.observation_space, env.action_space
     is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1 and not task.has_mask
+    is_flat = is_flat and task.dtype == "float32"  # a narrower dtype would wrap a stray value around
     # Gymnasium's stacking keeps the arrays that it is given, so it too needs them copied.
     if task.stack > 1 or not (is_flat and isinstance(actions, spaces.Discrete) and actions.start == 0):
         env = Frames(env, task)
@@ -57,7 +57,9 @@ class Frames(Wrapper):
         frame = np.empty(task.frame_size, task.dtype)
         frame[: task.features] = self._flatten(observation)
         if task.has_mask:
-            frame[task.features :] = _allowed(info.get("action_mask"), self.env.action_space, self._actions, has_ended)
+            frame[task.features :] = allowed_actions(
+                info.get("action_mask"), self.env.action_space, self._actions, has_ended
+            )
         return frame
 
 
@@ -91,10 +93,12 @@ def _brief(value: Any) -> str:
     return textwrap.shorten(repr(value), 60, placeholder=" …")
 
 
-def _allowed(mask: Any, space: spaces.Space[Any], actions: np.ndarray, has_ended: bool) -> np.ndarray:
+def allowed_actions(mask: Any, space: spaces.Space[Any], actions: np.ndarray, has_ended: bool) -> np.ndarray:
     if mask is None:
         allowed = np.full(len(actions), has_ended)
-    elif isinstance(space, spaces.MultiDiscrete) and isinstance(mask, tuple):  # Gymnasium's form: one for each part
+    elif (
+        isinstance(space, spaces.MultiDiscrete) and len(mask) == space.nvec.size and np.ndim(mask[0])
+    ):  # one for each part
         choices = (actions - space.start).reshape(len(actions), -1).T
         allowed = np.all([np.asarray(part, bool)[chosen] for part, chosen in zip(mask, choices, strict=True)], axis=0)
     else:
@@ -104,40 +108,6 @@ def _allowed(mask: Any, space: spaces.Space[Any], actions: np.ndarray, has_ended
     if not allowed.any() and not has_ended:
         raise ValueError(f"info['action_mask'] {'is missing' if mask is None else 'allows no action'} in mid-episode")
     return allowed if allowed.any() else ~allowed
-
-
-class PrivateRandomness(Wrapper):
-    """For an environment that draws from `np.random` or `random`: it gets its own, seeded by its `np_random`."""
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        if seed is not None:
-            self.np_random = np.random.default_rng(seed)
-        key = int(self.np_random.integers(2**63))
-        self._numpy_state, self._python_state = np.random.MT19937(key), random.Random(key).getstate()
-        with self._swapped_in():
-            return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> Any:
-        with self._swapped_in():
-            return self.env.step(action)
-
-    @contextmanager
-    def _swapped_in(self) -> Iterator[None]:
-        numpy_state, python_state = np.random.get_bit_generator(), random.getstate()  # type: ignore[attr-defined]
-        np.random.set_bit_generator(self._numpy_state)  # type: ignore[attr-defined]
-        random.setstate(self._python_state)
-        try:
-            yield
-        finally:
-            self._python_state = random.getstate()
-            np.random.set_bit_generator(numpy_state)  # type: ignore[attr-defined]
-            random.setstate(python_state)
-
-
-def global_randomness() -> tuple[Any, ...]:
-    """Equal before and after, unless something has drawn from a global generator."""
-    _, keys, position, *_ = np.random.get_state()  # noqa: NPY002
-    return np.asarray(keys).tobytes(), position, random.getstate()
 
 
 def as_number(reward: Any) -> float:

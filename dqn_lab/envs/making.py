@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
 
-from dqn_lab.config.schema import EnvConfig
-from dqn_lab.envs.adapters import Env, adapted, global_randomness, require_match
+from dqn_lab.config.schema import Config, EnvConfig
+from dqn_lab.envs.adapters import Env, adapted, require_match
+from dqn_lab.envs.stray_randomness import PrivateGlobals
 from dqn_lab.envs.suites import ATARI_STACK, is_atari, make_in_suite, register_suite
 from dqn_lab.envs.task import Task, count_actions, describe_observations
 from dqn_lab.errors import UserError, describe, suggest
@@ -26,9 +28,15 @@ def make_env(config: EnvConfig, task: Task, **kwargs: Any) -> Env:
 
 def make_plain_env(config: EnvConfig, **kwargs: Any) -> Env:
     """The environment in its own spaces, under the user's wrappers."""
-    env = make_in_suite(config, {"disable_env_checker": True, **deepcopy(config.kwargs), **kwargs})
-    for wrapper in config.wrappers:
-        env = build("env.wrappers", wrapper_path(wrapper.name), gym.Env, env, **deepcopy(wrapper.kwargs))
+    with PrivateGlobals(0).in_use():  # so that a maze drawn in `__init__` is the same maze every time
+        env = make_in_suite(config, {"disable_env_checker": True, **deepcopy(config.kwargs), **kwargs})
+        for wrapper in config.wrappers:
+            env = build("env.wrappers", wrapper_path(wrapper.name), gym.Env, env, **deepcopy(wrapper.kwargs))
+            if isinstance(env, gym.wrappers.NormalizeObservation | gym.wrappers.NormalizeReward):
+                raise UserError(
+                    f"env.wrappers: {wrapper.name} keeps statistics that evaluation and checkpoints would lack. "
+                    "Use network.standardize=true, or env.clip_rewards=true."
+                )
     return env
 
 
@@ -86,8 +94,10 @@ def _make_or_explain(config: EnvConfig) -> Env:
 
 def _inspect(config: EnvConfig, env: Env) -> Task:
     actions, observations = count_actions(env.action_space), describe_observations(env.observation_space)
-    randomness = global_randomness()
-    observation, info = env.reset(seed=0)
+    stand_in = PrivateGlobals(2**40)
+    untouched = stand_in.position()
+    with stand_in.in_use():
+        observation, info = env.reset(seed=0)
     require_match(env.observation_space, observation)
     threshold = env.unwrapped.spec.reward_threshold if env.unwrapped.spec else None
     task = Task(
@@ -96,19 +106,40 @@ def _inspect(config: EnvConfig, env: Env) -> Task:
         actions=actions,
         has_mask="action_mask" in info,
         clips_rewards=is_atari(config) if config.clip_rewards is None else config.clip_rewards,
-        uses_global_randomness=False,
+        has_stray_randomness=False,
         solved_at=None if threshold is None else float(threshold),
     )
-    if not is_atari(config):
-        _take_trial_steps(adapted(env, task), task)
-    return replace(task, uses_global_randomness=global_randomness() != randomness)
+    if is_atari(config):
+        return task
+    with stand_in.in_use():
+        first, second = (_trial(adapted(env, task), task) for _ in range(2))
+    return replace(task, has_stray_randomness=first != second or stand_in.position() != untouched)
 
 
-def _take_trial_steps(env: Env, task: Task) -> None:
+def _trial(env: Env, task: Task) -> list[object]:
+    """What a few steps from a fixed seed give."""
     observation, _ = env.reset(seed=0)
+    seen: list[object] = [np.asarray(observation).tobytes()]
     with suppress(Exception):  # training reports a step that fails, with its traceback
         for step in range(_TRIAL_STEPS):
             allowed = observation[-task.actions :].nonzero()[0] if task.has_mask else range(task.actions)
-            observation, _, terminated, truncated, _ = env.step(int(allowed[step % len(allowed)]))
+            observation, reward, terminated, truncated, _ = env.step(int(allowed[step % len(allowed)]))
             if terminated or truncated:
                 observation, _ = env.reset()
+            seen += [np.asarray(observation).tobytes(), repr(reward)]
+    return seen
+
+
+def suited_to(config: Config, task: Task) -> Config:
+    """The config with what it left to the task filled in, so that it means one thing for good."""
+    env = replace(config.env, stack=task.stack, clip_rewards=task.clips_rewards)
+    torso = task.default_torso if config.network.torso == "auto" else config.network.torso
+    return replace(config, env=env, network=replace(config.network, torso=torso))
+
+
+def entry_module(config: EnvConfig) -> str:
+    """The module that defines an environment, which need not be the one that registers it."""
+    entry_point = gym.spec(with_registered_id(config).id.rpartition(":")[2]).entry_point
+    return (
+        entry_point.partition(":")[0] if isinstance(entry_point, str) else str(getattr(entry_point, "__module__", ""))
+    )

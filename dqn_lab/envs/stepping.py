@@ -70,7 +70,7 @@ class Environments(Stateful):
                 lane.score += reward
                 if terminated or truncated:
                     observation = self._end_episode(row, column, observation, terminated, finals)
-                elif info and info.get("life_lost"):
+                elif info and info.get("dqn_lab.life_lost"):
                     self._endings[row, column] = LIFE_LOST
                 # The length is checked because NumPy would spread a single number over the whole row.
                 current[:] = observation if len(observation) == size else checked_observation(lane.env, observation)

@@ -68,7 +68,7 @@ class _RepeatableAtari(Wrapper):
 
     def step(self, action: int) -> Any:
         *outcome, info = self.env.step(action)
-        info["life_lost"] = self._reports_lives and info["lives"] < self._lives
+        info["dqn_lab.life_lost"] = self._reports_lives and info["lives"] < self._lives
         self._lives = info["lives"]
         return *outcome, info
 

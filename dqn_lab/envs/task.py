@@ -19,7 +19,7 @@ MAX_FEATURES = 2**24
 Space = spaces.Space[Any]
 
 _ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-_SMALLEST_IMAGE = 5
+_SMALLEST_IMAGE, _SMALLEST_FOR_NATURE = 5, 36
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,14 @@ class Task:
     actions: int
     has_mask: bool
     clips_rewards: bool
-    uses_global_randomness: bool
+    has_stray_randomness: bool  # it draws from more than its np_random
     solved_at: float | None  # Gymnasium's reward threshold
+
+    @property
+    def default_torso(self) -> str:
+        if self.image is None:
+            return "mlp"
+        return "nature" if min(self.image.height, self.image.width) >= _SMALLEST_FOR_NATURE else "minatar"
 
     @property
     def frame_size(self) -> int:

@@ -14,6 +14,8 @@ from torch import Tensor
 
 from dqn_lab.envs.task import Space, Task, leaves
 
+_CHOICES = (spaces.Discrete, spaces.MultiDiscrete)
+
 
 class Input(NamedTuple):
     name: str
@@ -32,13 +34,20 @@ class Encoding:
         if task.has_mask:
             self.inputs.append(Input("action_mask", (task.actions,), np.dtype(np.int8)))
 
+    def outside_its_space(self, arrays: Sequence[np.ndarray]) -> str | None:
+        """The name of an input with a choice that has no place in its one-hot code."""
+        for leaf, array, each in zip(self._leaves, arrays, self.inputs, strict=False):
+            if isinstance(leaf, _CHOICES) and ((array < leaf.start) | (array >= leaf.start + _sizes(leaf))).any():
+                return each.name
+        return None
+
     def rows(self, tensors: Sequence[Tensor]) -> Tensor:
         """One tensor [batch, ...] for each of `inputs`, to rows [batch, feature] in float32."""
         task, parts = self._task, []
         for leaf, tensor in zip(self._leaves, tensors, strict=False):
             values = tensor.reshape(-1, task.stack, math.prod(leaf.shape or ()))
-            if isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete):
-                sizes = np.ravel(leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec).tolist()
+            if isinstance(leaf, _CHOICES):
+                sizes = np.ravel(_sizes(leaf)).tolist()
                 for index, (start, size) in enumerate(zip(np.ravel(leaf.start).tolist(), sizes, strict=True)):
                     parts.append(values[..., index, None].long() == torch.arange(start, start + size))
             else:
@@ -46,3 +55,7 @@ class Encoding:
         if task.has_mask:
             parts.append(tensors[-1][:, None].expand(-1, task.stack, -1))
         return torch.cat([part.float() for part in parts], -1).flatten(1)
+
+
+def _sizes(space: Any) -> Any:
+    return space.n if isinstance(space, spaces.Discrete) else space.nvec

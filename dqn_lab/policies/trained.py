@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
-from dqn_lab.envs.adapters import Env
+from dqn_lab.envs.adapters import Env, allowed_actions
 from dqn_lab.envs.making import inspect_task, make_plain_env
 from dqn_lab.envs.task import action_table, leaves
 from dqn_lab.errors import UserError, describe
@@ -32,7 +32,8 @@ class TrainedPolicy:
 
         self.run, self.config, self.policy = run, run.config(), policy
         with closing(make_plain_env(self.config.env)) as env:
-            self._space, self.actions = env.observation_space, action_table(env.action_space)
+            self._space, self._action_space = env.observation_space, env.action_space
+        self.actions = action_table(self._action_space)
         self.encoding = Encoding(self._space, policy.task)
 
     def make_env(self, **kwargs: Any) -> Env:
@@ -55,6 +56,8 @@ class TrainedPolicy:
         if task.has_mask != (action_mask is not None):
             raise UserError(f"{self.config.env.id} {'needs its' if task.has_mask else 'has no'} action_mask.")
         try:
+            if isinstance(action_mask, tuple):
+                action_mask = allowed_actions(action_mask, self._action_space, self.actions, has_ended=False)
             given = [value for _, _, value in leaves(self._space, observations)] + [action_mask] * task.has_mask
             arrays = [np.array(np.asarray_chkfinite(value, np.float32), order="C") for value in given]
         except (LookupError, TypeError, ValueError) as error:
@@ -63,7 +66,11 @@ class TrainedPolicy:
         for array, wanted in zip(arrays, inputs, strict=True):
             if array.shape != batch + wanted.shape:
                 raise UserError(f"{self.config.env.id} has {wanted.name}s of shape {wanted.shape}, not {array.shape}.")
+        if task.has_mask and not arrays[-1].any(-1).all():
+            raise UserError("An action_mask allows no action.")
         tensors = [torch.from_numpy(array).reshape(-1, *each.shape) for array, each in zip(arrays, inputs, strict=True)]
+        if outside := self.encoding.outside_its_space(arrays):
+            raise UserError(f"An {outside} is outside its space.")
         return self.policy.values(self.encoding.rows(tensors).numpy()).reshape(*batch, task.actions)
 
 

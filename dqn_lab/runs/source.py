@@ -10,13 +10,15 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import distributions, version
+from importlib.metadata import distributions
 from importlib.resources import files
 from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from dqn_lab.config.schema import Config
+from dqn_lab.envs.making import entry_module
 from dqn_lab.importing import import_module
 from dqn_lab.runs.files import replacing
 
@@ -24,12 +26,22 @@ _ROOT = Path(__file__).parent.parent
 
 # What can change a run's numbers. A change to a report or to the display is no change to the results.
 _TRAINING_CODE = ("agent/", "envs/", "replay/", "training/", "compiled.py", "randomness.py", "state.py")
-_TRAINING_PACKAGES = ("torch", "numpy", "numba", "gymnasium")
+_TRAINING_PACKAGES = ("torch", "numpy", "numba", "gymnasium", "box2d", "minatar", "ale-py", "opencv-python-headless")
 
 
-def code_identity(own_modules: tuple[str, ...]) -> dict[str, Any]:
+def own_modules(config: Config) -> tuple[str, ...]:
+    """The modules that the user's own parts come from."""
+    parts = [config.env.id, config.algo.head, config.network.torso, config.buffer.sampler]
+    parts += [wrapper.name for wrapper in config.env.wrappers]
+    modules = {part.partition(":")[0] for part in parts if ":" in part}
+    if ":" in config.env.id and not (defining := entry_module(config.env)).startswith("gymnasium."):
+        modules.add(defining)
+    return tuple(sorted(filter(None, modules)))
+
+
+def code_identity(modules: tuple[str, ...]) -> dict[str, Any]:
     """The part of a run's provenance that must match before results are mixed."""
-    own_code = {name: _digest(text) for name, text in _own_sources(own_modules).items()}
+    own_code = {name: _digest(text) for name, text in _own_sources(modules).items()}
     return {"versions": _versions(), "code": fingerprint(), "own_code": own_code}
 
 
@@ -42,7 +54,9 @@ def differences(earlier: dict[str, Any], now: dict[str, Any], study: Path | None
     """In words, how two identities of code differ. Files are named if the study has kept the earlier source."""
     versions, modules = earlier["versions"], earlier["own_code"]
     found = [
-        f"{name} {versions.get(name)} → {new}" for name, new in now["versions"].items() if versions.get(name) != new
+        f"{name} {versions.get(name)} → {new}"
+        for name, new in now["versions"].items()
+        if versions.get(name, new) != new
     ]
     found += [f"module {name}" for name, digest in now["own_code"].items() if modules.get(name, digest) != digest]
     if earlier["code"] != now["code"]:
@@ -51,9 +65,9 @@ def differences(earlier: dict[str, Any], now: dict[str, Any], study: Path | None
     return found
 
 
-def keep_source(study: Path, own_modules: tuple[str, ...]) -> None:
+def keep_source(study: Path, modules: tuple[str, ...]) -> None:
     """Put the package, its configs, the user's modules, the git commit and all versions in `source/`, once."""
-    identity = code_identity(own_modules)
+    identity = code_identity(modules)
     path = study / "source" / f"{identity['code']}-{_digest(json.dumps(identity))[:8]}.zip"
     if path.exists():
         return
@@ -67,13 +81,14 @@ def keep_source(study: Path, own_modules: tuple[str, ...]) -> None:
             archive.writestr(f"dqn_lab/{name}", text)
         for config in configs.rglob("*.yaml"):
             archive.writestr(f"conf/{config.relative_to(configs).as_posix()}", config.read_bytes())
-        for module, text in _own_sources(own_modules).items():
+        for module, text in _own_sources(modules).items():
             archive.writestr(f"own/{module}.py", text)
 
 
 @cache
 def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _TRAINING_PACKAGES}
+    installed = {name: package.version for name in _TRAINING_PACKAGES for package in distributions(name=name)}
+    return {"python": platform.python_version()} | installed
 
 
 @cache
@@ -106,7 +121,7 @@ def _own_sources(names: tuple[str, ...]) -> dict[str, str]:
         if module.__name__ in sources or not (home := _home(module)):
             continue
         sources[module.__name__] = text = Path(str(module.__file__)).read_text(encoding="utf-8", errors="replace")
-        imported = (sys.modules.get(name) for name in _imports(text, module.__package__))
+        imported = (sys.modules.get(name) for name in (module.__package__ or "", *_imports(text, module.__package__)))
         waiting += [other for other in imported if other and _home(other) == home]
     return dict(sorted(sources.items()))
 

@@ -13,7 +13,7 @@ from dqn_lab.config.schema import LaunchOptions
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.files import writing_to
 from dqn_lab.runs.mirror import Mirror
-from dqn_lab.runs.source import code_identity
+from dqn_lab.runs.source import code_identity, own_modules
 from dqn_lab.stopping import Hurried, deferred_signals
 from dqn_lab.sweep.launcher import Launcher
 from dqn_lab.sweep.packing import Cohort, cohorts_of, make_packs, workers_that_fit
@@ -118,7 +118,7 @@ def _train(plan: _Plan, options: LaunchOptions, launcher: Launcher | None) -> No
     orders = [
         Order(
             runs=[str(entry.run.path.absolute()) for entry in pack.entries],
-            expected_code=None if options.allow_changed_code else code_identity(pack.config.own_modules),
+            expected_code=None if options.allow_changed_code else code_identity(own_modules(pack.config)),
         )
         for pack in plan.packs
     ]

@@ -13,15 +13,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dqn_lab.config.identity import config_digest, config_folder, env_label, run_folder
-from dqn_lab.config.schema import Config
-from dqn_lab.envs.making import with_registered_id
+from dqn_lab.config.schema import Config, EnvConfig
+from dqn_lab.envs.making import inspect_task, suited_to, with_registered_id
 from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError
 from dqn_lab.runs.checkpoints import checkpoint_path
 from dqn_lab.runs.files import replace_file
 from dqn_lab.runs.folder import Run, timestamp
 from dqn_lab.runs.record import Record
-from dqn_lab.runs.source import code_identity, differences, keep_source
+from dqn_lab.runs.source import code_identity, differences, keep_source, own_modules
 
 _UNFINISHED_LAUNCH = ".enrolling"
 _LOCK_PATIENCE_SECONDS = 5.0  # the workers of a killed command need a moment to checkpoint and leave
@@ -75,13 +75,14 @@ def study_of(run: Run, config: Config) -> Path | None:
 def entries_for(configs: Iterable[Config]) -> list[Entry]:
     """Place configs, each with one seed, in their studies. Nothing is written."""
     default_out = str(new_study_path())
-    ids: dict[str, str] = {}  # as typed: as registered
+    inspected: dict[str, tuple[EnvConfig, Task]] = {}
     entries: dict[Path, Entry] = {}
     asked: dict[Path, Config] = {}
     for config in configs:
-        if config.env.id not in ids:
-            ids[config.env.id] = with_registered_id(config.env).id
-        config = replace(config, env=replace(config.env, id=ids[config.env.id]), out=config.out or default_out)
+        if (as_typed := repr(config.env)) not in inspected:
+            inspected[as_typed] = with_registered_id(config.env), inspect_task(config.env)
+        env, task = inspected[as_typed]
+        config = suited_to(replace(config, env=env, out=config.out or default_out), task)
         study = Path(config.out or default_out).expanduser()
         run = Run(study / run_folder(config))
         if asked.setdefault(run.path, config) != config:
@@ -130,7 +131,7 @@ def require_free(entries: list[Entry]) -> None:
 
 def require_same_code(entries: list[Entry]) -> None:
     """Of every result in the studies, and not only of those that the command names."""
-    for study, modules in {(entry.study, entry.config.own_modules) for entry in entries}:
+    for study, modules in {(entry.study, own_modules(entry.config)) for entry in entries}:
         now = code_identity(modules)
         paths = [*study.glob("*/*/seed-*/run.json"), *study.glob("run.json")]
         for run in (Run(path.parent) for path in paths):
@@ -151,7 +152,7 @@ def enrol(entries: list[Entry], tasks: dict[Run, Task], command: list[str]) -> N
         with FileLock(study / f"{_UNFINISHED_LAUNCH}.lock"):
             if not all(entry.record for entry in own):
                 replace_file(marker, shlex.join(naming_out(command, study)).encode())
-            for modules in {entry.config.own_modules for entry in own}:
+            for modules in {own_modules(entry.config) for entry in own}:
                 keep_source(study, modules)
             for entry in own:
                 entry.run.path.mkdir(parents=True, exist_ok=True)

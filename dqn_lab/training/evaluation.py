@@ -90,7 +90,7 @@ def _play(
             reward = reward if type(reward) is float else as_number(reward)
             returns[index] += reward
             realised[index] += discount * learned[index] * (min(max(reward, -1), 1) if task.clips_rewards else reward)
-            learned[index] &= not (terminated or info.get("life_lost"))
+            learned[index] &= not (terminated or info.get("dqn_lab.life_lost"))
             lengths[index] = length
             if not terminated:
                 observations[index] = observation

@@ -20,7 +20,7 @@ from dqn_lab.errors import UserError
 from dqn_lab.replay.samplers import make_sampler
 from dqn_lab.replay.storage import TRANSITION
 
-# Weights × batch size. Below this a core finishes an update in about the time that a GPU takes to launch it.
+# Multiplications in a forward pass. Below this a core finishes an update in about the time a GPU takes to launch it.
 _WORTH_A_GPU = 20_000_000
 
 
@@ -57,14 +57,19 @@ def footprint(config: Config, task: Task) -> Footprint:
     frame = task.frame_size * np.dtype(task.dtype).itemsize
     replay = config.replay_size * (frame + 1 + TRANSITION.itemsize + sampler)
     weights = 4 * network.layout.size * (2 if config.network.noisy else 1)
-    repeats = config.algo.quantiles if network.embedding else 1
-    units = 2 * task.observation_size + repeats * sum(layer.outputs for layer in network.layers)
+    # An implicit head runs what follows the torso once for each quantile.
+    repeats = {
+        layer: 1 if layer in network.torso or not network.embedding else config.algo.quantiles
+        for layer in network.layers
+    }
+    units = 2 * task.observation_size + sum(count * layer.outputs for layer, count in repeats.items())
+    products = sum(count * layer.inputs * layer.outputs for layer, count in repeats.items())
     activations = 4 * config.train.batch_size * units
     return Footprint(
         replay=replay,
         network=8 * weights + 4 * activations,
         disk=2 * (replay + 4 * weights),
-        multiplications=network.layout.size * config.train.batch_size,
+        multiplications=(network.encoder.multiplications + products) * config.train.batch_size,
     )
 
 
@@ -92,6 +97,7 @@ def repeatable_arithmetic(config: Config) -> Iterator[None]:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with this
             stack.callback(torch.use_deterministic_algorithms, torch.are_deterministic_algorithms_enabled())
             torch.use_deterministic_algorithms(True)
+            stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))
         yield
 
 

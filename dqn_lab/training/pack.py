@@ -47,7 +47,7 @@ class Pack(Stateful):
         slots, loss_weights = self.sampler.draw(len(self.storage), self.clock.progress)
         assessment = self.agent.learn(self.storage.gather(slots), loss_weights, self.clock.lr)
         if self.sampler.uses_errors:
-            self.sampler.learned(slots, assessment.errors.abs().cpu().numpy())
+            self.sampler.learned(slots, assessment.errors.detach().abs().cpu().numpy())
         if self.support_finder and self.clock.updates % REVIEW_EVERY == 0:
             self.support_finder.review(assessment)
 

@@ -16,7 +16,7 @@ from dqn_lab.runs.checkpoints import DamagedCheckpointError, checkpoint_steps, r
 from dqn_lab.runs.folder import Run, timestamp
 from dqn_lab.runs.record import Sitting
 from dqn_lab.runs.recorder import Recorder, Stopwatch
-from dqn_lab.runs.source import code_identity, differences
+from dqn_lab.runs.source import code_identity, differences, own_modules
 from dqn_lab.training import machine
 from dqn_lab.training.pack import Pack
 from dqn_lab.training.trainer import Trainer
@@ -82,7 +82,7 @@ def _train_pack(runs: list[Run], step: int, stop: Event, expected_code: dict[str
 
 
 def _provenance(config: Config, expected_code: dict[str, Any] | None) -> dict[str, Any]:
-    code = code_identity(config.own_modules)
+    code = code_identity(own_modules(config))
     if expected_code and (changes := differences(expected_code, code, study=None)):
         raise UserError(f"The code changed while this run waited to start: {', '.join(changes)}.")
     return code | {"hardware": machine.hardware(config)}

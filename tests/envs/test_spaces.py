@@ -3,11 +3,11 @@ import random
 import numpy as np
 import pytest
 from gymnasium.spaces import MultiDiscrete
-from small import results, small_config, stopped_at
+from small import results, small_config, small_pack, stopped_at
 from space_envs import KINDS
 
 import dqn_lab
-from dqn_lab.envs.adapters import _allowed, global_randomness
+from dqn_lab.envs.adapters import allowed_actions
 from dqn_lab.envs.making import inspect_task, make_env
 from dqn_lab.envs.task import action_table
 
@@ -70,23 +70,40 @@ def test_a_mask_is_honoured_in_exploring_acting_and_the_target(train, line):
 def test_a_tuple_of_masks_allows_the_combinations_of_its_parts():
     space = MultiDiscrete([2, 3], start=[0, 7])
     table = action_table(space)
-    assert table[_allowed(([0, 1], [1, 0, 1]), space, table, False)].tolist() == [[1, 7], [1, 9]]
+    for mask in (([0, 1], [1, 0, 1]), [[0, 1], [1, 0, 1]], [0, 0, 0, 1, 0, 1]):
+        assert table[allowed_actions(mask, space, table, False)].tolist() == [[1, 7], [1, 9]]
 
 
 def test_a_mask_that_allows_nothing_in_mid_episode_fails_the_seed(train):
     assert "allows no action" in train(f"{MASKED} env.kwargs.second=[0,0,0]")[0].record().error
 
 
-def test_an_environment_that_uses_global_randomness_still_repeats(train):
-    line = "env.id=space_envs:Hurried-v0"
+@pytest.mark.parametrize("source", ["globals", "reseeded", "space", "init"])
+def test_an_environment_with_stray_randomness_still_repeats(train, source):
+    line = f"env.id=space_envs:Hurried-v0 env.kwargs.source={source}"
+    before = random.getstate()
     (alone,) = train(f"{line} seed=1")
-    random.random()
     stopped_at(250, lambda: train(f"{line} seed=[0,1] out=study"))
     assert results(train(f"{line} seed=[0,1] out=study")[1]) == results(alone)
-    config = small_config(line).env
-    env, before = make_env(config, inspect_task(config)), global_randomness()
-    env.reset(seed=0), env.step(0)
-    assert global_randomness() == before
+    assert random.getstate() == before
+
+
+def test_an_environments_own_info_never_ends_the_bootstrap():
+    pack = small_pack("env.id=space_envs:Hurried-v0 env.kwargs.source=init", steps=8)
+    assert pack.storage.transitions["discount"][0, :8].all()
+
+
+def test_what_was_left_to_the_task_is_saved_resolved(train):
+    (run,) = train("out=study")
+    assert (run.config().network.torso, run.config().env.stack, run.config().env.clip_rewards) == ("mlp", 1, False)
+    assert train("out=study network=mlp env.stack=1") == [run]
+
+
+def test_a_loaded_policy_refuses_what_training_would(train):
+    policy = dqn_lab.load_policy(train(f"{MASKED} train.steps=110")[0])
+    for arguments, message in [((0, [0, 0, 0]), "allows no action"), ((1, [1, 1, 1]), "outside"), ((0,), "needs its")]:
+        with pytest.raises(dqn_lab.UserError, match=message):
+            policy(*arguments)
 
 
 def test_wrappers_apply_in_order(train):
@@ -107,6 +124,8 @@ def test_wrappers_apply_in_order(train):
         (f"{MASKED} env.kwargs.first=[0,0,0]", "allows no action"),
         (f"{MASKED} env.kwargs.first=[1,1]", "2 entries, for 3 actions"),
         ("env.wrappers=TimeLimt", "Did you mean TimeLimit?"),
+        (f"{CUE} env.kwargs.kind=wraps_around", "is outside its space"),
+        ("env.wrappers=NormalizeObservation", "network.standardize"),
         ("network=nature", "has no image"),
         (f"{CUE} env.kwargs.kind=grey network=nature", "cannot read inputs of shape (1, 8, 8)"),
         (f"{CUE} env.kwargs.kind=grey network.standardize=true", "no image"),

@@ -6,7 +6,7 @@ from small import advance, compose, first_slots, results, small_config, small_pa
 
 from dqn_lab.envs.making import inspect_task, make_env, with_registered_id
 from dqn_lab.envs.outcome import LIFE_LOST
-from dqn_lab.training.machine import footprint
+from dqn_lab.training.machine import footprint, with_resolved_device
 
 ATARI = "env=atari env.id=ALE/Breakout-v5 env.num_envs=1 eval.episodes=1 eval.max_steps=10 train.batch_size=3"
 
@@ -91,3 +91,9 @@ def test_the_recipes_train(train, name):
 def test_a_missing_suite_names_its_extra(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "ale_py", None)
     assert '".[atari]"' in refusal("train env=atari")
+
+
+def test_auto_takes_a_gpu_for_convolutions_and_a_core_for_small_networks(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    configs = [compose(line.split()) for line in ("+experiment=efficient_rainbow", "algo=rainbow")]
+    assert [with_resolved_device(config, inspect_task(config.env)).device for config in configs] == ["cuda", "cpu"]
