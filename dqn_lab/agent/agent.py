@@ -41,6 +41,8 @@ class Agent(Stateful):
         self.target = self.online.copy()
 
         self.optimizer = OPTIMIZERS[config.train.optimizer](self.online.tensors, config.train.optimizer_eps)
+        max_norm = config.train.max_grad_norm  # as a tensor, which each call would otherwise have to make
+        self._max_norm = None if max_norm is None else torch.tensor(max_norm, device=self._device)
         self.exploration = Exploration(seeds, config.env.num_envs, config.algo.epsilon.zipf)
         self.means = RunningMeans(len(seeds), self._device)
         self._no_values = np.zeros((len(seeds), config.env.num_envs, task.actions), np.float32)
@@ -61,15 +63,13 @@ class Agent(Stateful):
         """One step down the mean of `loss_weights` × each item's loss."""
         train = self._config.train
         assessment = self._assess(*map(self._tensor, batch))
-        weights = self._tensor(loss_weights)
-        gradients = self.online.gradients(assessment.losses, weights / loss_weights.shape[1])
-        if train.max_grad_norm is not None:
-            clip_each_seed(gradients, train.max_grad_norm)
+        gradients = self.online.gradients(assessment.losses, self._tensor(loss_weights / loss_weights.shape[1]))
+        if self._max_norm is not None:
+            clip_each_seed(gradients, self._max_norm)
         self.optimizer.step(gradients, lr)
         if train.tau < 1:
             self.target.follow(self.online, train.tau)
-        with torch.no_grad():
-            self.means.add({"loss": weights * assessment.losses, **assessment.statistics})
+        self.means.add({"loss": self._tensor(loss_weights) * assessment.losses.detach(), **assessment.statistics})
         return assessment
 
     def copy_target(self) -> None:

@@ -1,9 +1,10 @@
-"""A dense layer for a whole pack, with or without a ReLU: the one place where devices differ.
+"""Dense layers for a whole pack, with ReLUs between them: the one place where devices differ.
 
 On the CPU the products go through NumPy, on the tensors' own memory. Its BLAS is called once a
 seed, so a seed's bits never depend on the pack, and at these sizes it is about twice as fast.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,45 +17,60 @@ from dqn_lab.compiled import compiled
 Array = Any
 
 
-def dense(inputs: Array, weight: Array, bias: Array, *, relu: bool) -> Array:
-    """[seed, batch, in] × [seed, in, out] + [seed, out]. The result is of `weight`'s kind."""
-    if isinstance(weight, np.ndarray):
-        return _forward(np.asarray(inputs), weight, bias, relu)
-    if weight.is_cpu and not torch.compiler.is_exporting():
-        return _HostDense.apply(inputs, weight, bias, relu)  # type: ignore[no-untyped-call]
-    return device_dense(inputs, weight, bias, relu)
+def dense(inputs: Array, weights: Sequence[Array], biases: Sequence[Array], *, last_relu: bool) -> Array:
+    """[seed, batch, in] × [seed, in, out] + [seed, out], layer after layer. The result is of the weights' kind."""
+    if isinstance(weights[0], np.ndarray):
+        return _activations(np.asarray(inputs), weights, biases, last_relu)[-1]
+    if weights[0].is_cpu and not torch.compiler.is_exporting():
+        return _HostDense.apply(inputs, last_relu, *weights, *biases)  # type: ignore[no-untyped-call]
+    return device_dense(inputs, weights, biases, last_relu=last_relu)
 
 
-def device_dense(inputs: Tensor, weight: Tensor, bias: Tensor, relu: bool) -> Tensor:
-    outputs = torch.baddbmm(bias[:, None], inputs, weight)
-    return outputs.relu_() if relu else outputs
+def device_dense(inputs: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], *, last_relu: bool) -> Tensor:
+    for depth, (weight, bias) in enumerate(zip(weights, biases, strict=True), 1):
+        inputs = torch.baddbmm(bias[:, None], inputs, weight)
+        if last_relu or depth < len(weights):
+            inputs = inputs.relu_()
+    return inputs
 
 
 class _HostDense(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, relu: bool) -> Tensor:
-        # Autograd is off in here, so `numpy` needs no `detach`.
-        host_inputs, host_weight = inputs.numpy(), weight.numpy()
-        outputs = _forward(host_inputs, host_weight, bias.numpy(), relu)
-        context.kept = host_inputs, host_weight, outputs, relu
-        return torch.from_numpy(outputs)
+    """All the layers are one node, since each node costs autograd as much as a small layer's arithmetic."""
 
     @staticmethod
-    def backward(context: Any, *incoming: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None]:
-        inputs, weight, outputs, relu = context.kept
-        gradient, bias_gradient = _through_relu_and_bias(incoming[0].contiguous().numpy(), outputs, relu)
-        input_gradient = None
-        if context.needs_input_grad[0]:
-            # NumPy has no fast path for a product whose inner size is 1.
-            product = np.multiply if weight.shape[2] == 1 else np.matmul
-            input_gradient = torch.from_numpy(product(gradient, weight.mT))
-        return input_gradient, torch.from_numpy(inputs.mT @ gradient), torch.from_numpy(bias_gradient), None
+    def forward(context: Any, inputs: Tensor, last_relu: bool, *parameters: Tensor) -> Tensor:
+        arrays = [parameter.numpy() for parameter in parameters]  # autograd is off in here, so no `detach`
+        weights, biases = arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :]
+        activations = _activations(inputs.numpy(), weights, biases, last_relu)
+        context.kept = activations, weights, last_relu
+        return torch.from_numpy(activations[-1])
+
+    @staticmethod
+    def backward(context: Any, *incoming: Tensor) -> tuple[Tensor | None, ...]:
+        activations, weights, relu = context.kept
+        gradient, of_weights, of_biases = incoming[0].contiguous().numpy(), [], []
+        for depth in reversed(range(len(weights))):
+            gradient, of_bias = _through_relu_and_bias(gradient, activations[depth + 1], relu)
+            of_weights.append(torch.from_numpy(activations[depth].mT @ gradient))
+            of_biases.append(torch.from_numpy(of_bias))
+            if depth or context.needs_input_grad[0]:
+                # NumPy has no fast path for a product whose inner size is 1.
+                product = np.multiply if weights[depth].shape[2] == 1 else np.matmul
+                gradient, relu = product(gradient, weights[depth].mT), True
+        of_inputs = torch.from_numpy(gradient) if context.needs_input_grad[0] else None
+        return of_inputs, None, *reversed(of_weights), *reversed(of_biases)
 
 
-def _forward(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
-    outputs: np.ndarray = inputs @ weight
-    _add_bias_and_relu(outputs, np.ascontiguousarray(bias), relu)
-    return outputs
+def _activations(
+    inputs: np.ndarray, weights: Sequence[np.ndarray], biases: Sequence[np.ndarray], last_relu: bool
+) -> list[np.ndarray]:
+    """The inputs, and then each layer's outputs."""
+    activations = [inputs]
+    for weight, bias in zip(weights, biases, strict=True):
+        outputs = activations[-1] @ weight
+        _add_bias_and_relu(outputs, np.ascontiguousarray(bias), last_relu or len(activations) < len(weights))
+        activations.append(outputs)
+    return activations
 
 
 @compiled

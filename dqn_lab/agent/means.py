@@ -17,9 +17,9 @@ class RunningMeans(Stateful):
     def add(self, statistics: dict[str, Tensor]) -> None:
         if self._count:
             for name, values in statistics.items():
-                self._sums[name].add_(values)
+                self._sums[name].add_(values.detach() if values.requires_grad else values)
         else:
-            self._sums = {name: values.clone() for name, values in statistics.items()}
+            self._sums = {name: values.detach().clone() for name, values in statistics.items()}
         self._count += 1
 
     def take(self) -> list[dict[str, float]]:

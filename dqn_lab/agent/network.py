@@ -24,7 +24,7 @@ class Layer:
     """A dense layer, then LayerNorm and ReLU where asked for."""
 
     def __init__(self, name: str, inputs: int, outputs: int, *, relu: bool, normed: bool) -> None:
-        self.inputs, self.outputs, self._relu, self._normed = inputs, outputs, relu, normed
+        self.inputs, self.outputs, self.relu, self.normed = inputs, outputs, relu, normed
         self.weight, self.bias = f"{name}.weight", f"{name}.bias"
         self._gain, self._shift = f"{name}.norm_gain", f"{name}.norm_shift"
         self.shapes = {self.weight: (inputs, outputs), self.bias: (outputs,)}
@@ -35,16 +35,13 @@ class Layer:
         """One seed's, from the same distributions as `nn.Linear` and `nn.LayerNorm`."""
         bound = self.inputs**-0.5
         weights = {name: source.uniform(-bound, bound, self.shapes[name]) for name in (self.weight, self.bias)}
-        if self._normed:
+        if self.normed:
             weights |= {self._gain: np.ones(self.outputs), self._shift: np.zeros(self.outputs)}
         return weights
 
-    def __call__(self, weights: NamedWeights, inputs: Array) -> Array:
-        if not self._normed:
-            return dense(inputs, weights[self.weight], weights[self.bias], relu=self._relu)
-        outputs = torch.as_tensor(dense(inputs, weights[self.weight], weights[self.bias], relu=False))
+    def norm_and_relu(self, weights: NamedWeights, outputs: Array) -> Tensor:
         gain, shift = (torch.as_tensor(weights[name][:, None]) for name in (self._gain, self._shift))
-        return torch.addcmul(shift, layer_norm(outputs, (self.outputs,)), gain).relu_()
+        return torch.addcmul(shift, layer_norm(torch.as_tensor(outputs), (self.outputs,)), gain).relu_()
 
 
 class Network:
@@ -80,7 +77,10 @@ class Network:
 
         An implicit head's outputs are the quantiles at `fractions`, [seed, batch, width], or else at even ones.
         """
-        features = _through(self.torso, weights, self.encoder(weights, observations))
+        features = self.encoder(weights, observations)
+        if not (self.embedding or self.value_stream):  # with no fork, all the layers can go together
+            return self._by_action(_through(self.layers, weights, features))
+        features = _through(self.torso, weights, features)
         if not self.embedding:
             return self._streams(weights, features)
         seeds, batch = features.shape[:2]
@@ -91,9 +91,11 @@ class Network:
         outputs = self._streams(weights, (torch.as_tensor(features)[:, :, None] * embedded).flatten(1, 2))
         return torch.as_tensor(outputs).reshape(seeds, batch, -1, self._actions).mT.contiguous()
 
+    def _by_action(self, outputs: Array) -> Array:
+        return outputs.reshape(outputs.shape[0], outputs.shape[1], self._actions, -1)
+
     def _streams(self, weights: NamedWeights, features: Array) -> Array:
-        outputs = _through(self.action_stream, weights, features)
-        outputs = outputs.reshape(*outputs.shape[:2], self._actions, -1)
+        outputs = self._by_action(_through(self.action_stream, weights, features))
         if self.value_stream:
             return dueling(_through(self.value_stream, weights, features), outputs)
         return outputs
@@ -105,6 +107,12 @@ def dueling(value: Array, advantages: Array) -> Array:
 
 
 def _through(layers: list[Layer], weights: NamedWeights, activations: Array) -> Array:
+    """The layers up to each LayerNorm, and those after the last, go through `dense` together."""
+    matrices, biases = [], []
     for layer in layers:
-        activations = layer(weights, activations)
-    return activations
+        matrices.append(weights[layer.weight])
+        biases.append(weights[layer.bias])
+        if layer.normed:
+            activations = layer.norm_and_relu(weights, dense(activations, matrices, biases, last_relu=False))
+            matrices, biases = [], []
+    return dense(activations, matrices, biases, last_relu=layers[-1].relu) if matrices else activations

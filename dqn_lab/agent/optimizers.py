@@ -69,11 +69,11 @@ class CentredRMSprop(Optimizer):
 OPTIMIZERS: dict[str, type[Adam | CentredRMSprop]] = {"adam": Adam, "rmsprop": CentredRMSprop}
 
 
-def clip_each_seed(gradients: Sequence[Tensor], max_norm: float) -> None:
+def clip_each_seed(gradients: Sequence[Tensor], max_norm: Tensor) -> None:
     """Scale each seed's gradient, in place, so that its norm over all the tensors is at most `max_norm`."""
     norms = torch.linalg.vector_norm(gradients[0], dim=1, keepdim=True)
     for gradient in gradients[1:]:
         norms = (norms.square_() + torch.linalg.vector_norm(gradient, dim=1, keepdim=True).square_()).sqrt_()
-    excess = norms.div_(max_norm).clamp_min_(1)
+    excess = norms.clamp_min_(max_norm).div_(max_norm)
     for gradient in gradients:
         gradient.div_(excess)

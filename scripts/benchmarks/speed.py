@@ -41,13 +41,15 @@ class Workload:
     seeds: int
     timed_steps: int
     warmup: int = 1000
-    untimed_steps: int = 2000  # the warm-up, and the first updates with their compiling
+    untimed_steps: int = 2000  # the warm-up, compiling, and the start of our W&B process on the same core
 
 
-SINGLE = Workload(("SB3",), "dqn", (120, 84), 128, 10, 1, 10_000, 500, seeds=1, timed_steps=60_000)
+SINGLE = Workload(
+    ("SB3",), "dqn", (120, 84), 128, 10, 1, 10_000, 500, seeds=1, timed_steps=50_000, untimed_steps=40_000
+)
 WORKLOADS = {
     "single": SINGLE,
-    "light": replace(SINGLE, peers=("SB3", "Rejax"), num_envs=10, seeds=10, timed_steps=40_000),
+    "light": replace(SINGLE, peers=("SB3", "Rejax"), num_envs=10, seeds=10, timed_steps=30_000, untimed_steps=15_000),
     "wide": Workload(("SB3", "Rejax"), "dqn", (256, 256), 64, 2, 2, 100_000, 256, seeds=10, timed_steps=4000),
     "rainbow": Workload(("Tianshou",), "rainbow", (128, 128), 64, 4, 4, 50_000, 500, seeds=10, timed_steps=8000),
 }

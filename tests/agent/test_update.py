@@ -113,9 +113,9 @@ def test_the_loss_is_the_mean_of_weighted_losses():
 @pytest.mark.parametrize("outputs", [1, 5])
 def test_the_host_and_device_dense_layers_agree(relu, outputs):
     source = torch.Generator().manual_seed(0)
-    shapes = [(2, 7, 3), (2, 3, outputs), (2, outputs)]
+    shapes = [(2, 7, 3), (2, 3, 4), (2, 4, outputs), (2, 4), (2, outputs)]
     arguments = [torch.randn(shape, generator=source).requires_grad_() for shape in shapes]
-    host, device = dense(*arguments, relu=relu), device_dense(*arguments, relu)
+    host, device = (each(arguments[0], arguments[1:3], arguments[3:], last_relu=relu) for each in (dense, device_dense))
     torch.testing.assert_close(host, device)
     incoming = torch.randn(host.shape, generator=source)
     torch.testing.assert_close(*(torch.autograd.grad(result, arguments, incoming) for result in (host, device)))
