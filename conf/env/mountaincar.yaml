@@ -5,3 +5,9 @@ env:
 algo:
   v_min: ${forever:-1}
   v_max: ${forever:0}
+network:
+  standardize: true  # the velocity is a tenth of the position's size
+train:
+  steps: 200_000
+eval:
+  every: 20_000
