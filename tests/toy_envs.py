@@ -115,10 +115,11 @@ class Crashing(Counter):
 
     def __init__(self, how="never"):
         super().__init__()
-        self.how = how
+        self.how, self.steps = how, 0
 
     def step(self, action):
-        if self.how != "never" and Path("broken").exists():
+        self.steps += 1  # the checks before training take fewer than 200
+        if self.how != "never" and self.steps > 200 and Path("broken").exists():
             if self.how == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
             raise RuntimeError(f"the simulator says {self.how}")

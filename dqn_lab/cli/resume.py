@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> int:
     from dqn_lab.sweep.journal import Journal
     from dqn_lab.sweep.launcher import launcher_for
     from dqn_lab.sweep.resuming import entries_to_resume, runs_and_searches
-    from dqn_lab.sweep.study import by_study
+    from dqn_lab.sweep.study import by_config, by_study
 
     runs, searches = runs_and_searches(given.folder)
     is_finished = True
@@ -27,12 +27,14 @@ def main(arguments: list[str]) -> int:
         amendments = Amendments.parse(overrides)
         studies = by_study(entries_to_resume(runs, amendments))
 
-        from dqn_lab.sweep.launch import launch
+        from dqn_lab.sweep.launch import compare_afterwards, launch
 
         for study, entries in studies.items():  # each has its own launcher
             with launcher_for(amendments.for_the_command, as_in=study) as launcher:
                 options = options_from(launcher.composed).launch
                 is_finished &= launch(entries, options, command=["dqn-lab", "resume", *arguments], launcher=launcher)
+            if len(by_config(entries)) > 1 and not all(entry.is_kept for entry in entries):  # a sweep has ended
+                compare_afterwards(entries, options)
     for search in searches:
         from dqn_lab.cli import train
 

@@ -24,9 +24,10 @@ def exported(run):
     "network", ["", "network.dueling=true network.stream_layers=1 network.noisy=true network.layer_norm=true"]
 )
 def test_onnx_runtime_picks_the_policys_actions(train, head, network):
-    [run] = train(f"algo.head={head} train.steps=6000 algo.quantiles=8 {network}")
+    [run] = train(f"algo.head={head} env.id=dqn_lab.envs.probes:Match-v0 train.steps=1500 algo.quantiles=8 {network}")
     session, policy = exported(run), dqn_lab.load_policy(run)
-    observations = np.random.default_rng(0).normal(0, 2, (2000, 4)).astype(np.float32)
+    observations = np.random.default_rng(0).normal(0, 2, (2000, 2)).astype(np.float32)
+    assert run.record().eval_return == 1
     assert set(policy(observations)) == {0, 1}
     for batch in (observations, observations[:1]):
         actions, values = session.run(["action", "values"], {"observation": batch})

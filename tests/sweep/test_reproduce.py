@@ -57,14 +57,15 @@ def test_a_bare_config_saved_by_hand_trains_with_overrides(command, train):
     [
         ("  n_step: 1", "  nstep: 1", "Unknown setting algo.nstep. Did you mean algo.n_step?"),
         ("  n_step: 1", "  n_step: 1\n  n_step: 3", "n_step is given twice"),
-        ("  n_step: 1", "\tn_step: 1", "line 11"),
+        ("  n_step: 1", "\tn_step: 1", "line {line}"),
         ("  n_step: 1", "  n_step: 1,5", "algo.n_step=1,5 should be a number"),
-        ("  n_step: 1", "  n_step: !!python/object/apply:os.getpid []", "line 11"),
+        ("  n_step: 1", "  n_step: !!python/object/apply:os.getpid []", "line {line}"),
     ],
 )
 def test_a_slip_in_a_config_is_named(refusal, train, old, new, message):
-    Path("mine.yaml").write_text(train()[0].config_path.read_text().replace(old, new))
-    assert message in refusal("reproduce mine.yaml")
+    text = train()[0].config_path.read_text()
+    Path("mine.yaml").write_text(text.replace(old, new))
+    assert message.format(line=text.splitlines().index(old) + 1) in refusal("reproduce mine.yaml")
 
 
 def test_a_run_is_never_compared_with_itself(refusal, train):

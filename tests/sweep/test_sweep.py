@@ -61,6 +61,7 @@ def test_failures_stay_in_their_own_folders_and_resume_tries_them_again(command)
     Path("broken").unlink()
     assert command("resume study").returncode == 0
     assert [(run.status(), run.record().error) for run in runs_in("study")] == [("finished", None)] * 4
+    assert Path("study/report/summary.csv").exists()
 
 
 def test_another_hydra_launcher_works(command, train):
@@ -131,7 +132,7 @@ def test_packs_are_as_large_as_keeps_every_worker_busy():
 
 
 def test_packs_and_workers_fit_the_memory():
-    gigabyte_a_seed = "train.steps=1e8 buffer.capacity=1.78e7"
+    gigabyte_a_seed = "train.steps=1e8 buffer.capacity=1.75e7"
     assert pack_sizes([gigabyte_a_seed], 6, workers=1, memory_each=PROCESS_BYTES + 2 * 10**9) == [2, 2, 2]
     cohorts = cohorts_of(entries_for([small_config(gigabyte_a_seed)]))
     assert workers_that_fit(cohorts, wanted=8, memory=5 * 10**9) == 3
