@@ -48,7 +48,7 @@ def checkpoint_share(study: Path) -> float:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=60_000)
     shared = f"train.steps={parser.parse_args().steps} wandb.mode=offline launch.compare=false"
     cores, ten_seeds = sorted(os.sched_getaffinity(0))[:2], "seed=[0,1,2,3,4,5,6,7,8,9]"
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,10 +64,8 @@ def main() -> None:
         print(f"8 variants × 10 seeds: {one:.0f} s on one core, {two:.0f} s on two, {hand:.0f} s by hand on two")
         print(f"Two cores are {one / two:.2f}× as fast; the sweep takes {two / hand:.2f}× the time by hand", flush=True)
 
-        for every in (0, 60):
-            line = f"algo=per {ten_seeds} train.steps=250000 checkpoint.every_seconds={every} wandb.mode=disabled"
-            train(line, out := home / f"every-{every}", cores[:1])
-            print(f"Checkpoints with every_seconds={every}: {checkpoint_share(out):.2%} of the run", flush=True)
+        train(f"{shared} algo=per {ten_seeds} checkpoint.every_seconds=0", home / "saving", cores[:1])
+        print(f"Checkpoints, as often as they are allowed: {checkpoint_share(home / 'saving'):.2%} of the run")
 
 
 if __name__ == "__main__":
