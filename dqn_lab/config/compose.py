@@ -19,8 +19,9 @@ from dqn_lab.config.schema import Config, Options
 from dqn_lab.errors import UserError, suggest
 
 CONFIG_MODULE = "dqn_lab.conf"
+GROUPS = ("algo", "buffer", "env", "experiment", "network")
 
-_GROUPS = {"algo", "network", "buffer", "env", "+experiment"}
+_GROUP_KEYS = {f"+{group}" if group == "experiment" else group for group in GROUPS}  # it has no default
 _OPTIONS = ("launch", "search")
 _FREE_FORM = ("env.kwargs", "env.wrappers", "algo.kwargs", "network.kwargs", "buffer.kwargs")
 _FREE_TEXT = {"out", "wandb.project", "wandb.entity"}
@@ -96,7 +97,7 @@ def as_meant(override: str) -> str:
     key, equals, value = override.partition("=")
     if not equals:
         return override
-    if key in _GROUPS:
+    if key in _GROUP_KEYS:
         if value.lower() in ("", "null"):
             raise UserError(f"{key} has no value. Give it one of the options that --help lists.")
         group = files(CONFIG_MODULE) / key.lstrip("+")

@@ -4,10 +4,8 @@ from argparse import ArgumentParser
 from importlib.resources import files
 from pathlib import Path
 
-from dqn_lab.config.compose import CONFIG_MODULE
+from dqn_lab.config.compose import CONFIG_MODULE, GROUPS
 from dqn_lab.errors import UserError
-
-_GROUPS = ("algo", "buffer", "env", "experiment", "network")
 
 
 def require_nothing_ignored(arguments: list[str]) -> None:
@@ -17,7 +15,7 @@ def require_nothing_ignored(arguments: list[str]) -> None:
     if folder is None:
         return
     for path in sorted(
-        [*folder.glob("config.yaml"), *(path for group in _GROUPS for path in folder.glob(f"{group}/*"))]
+        [*folder.glob("config.yaml"), *(path for group in GROUPS for path in folder.glob(f"{group}/*"))]
     ):
         if (files(CONFIG_MODULE) / path.relative_to(folder).as_posix()).is_file():
             mend = "dqn-lab reproduce runs a saved config" if path.parent == folder else "Give yours another name"

@@ -6,13 +6,11 @@ from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from dqn_lab.config.compose import as_meant, plain_errors
+from dqn_lab.config.compose import GROUPS, as_meant, plain_errors
 from dqn_lab.config.parsing import dump_config, parse_config
 from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError
 from dqn_lab.sweep.grid import seed_values
-
-_GROUPS = ("algo", "env", "network", "buffer", "experiment")
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Amendments:
                 key, line = override.key_or_group, str(override.input_line)
                 if key.startswith(("hydra/", "hydra.", "launch.")):
                     for_the_command.append(line)
-                elif key in _GROUPS or override.is_delete():
+                elif key in GROUPS or override.is_delete():
                     raise UserError(f"{line}: a saved config has no groups. Set its keys, as in algo.double=true.")
                 elif not override.is_sweep_override():
                     settings[key] = override.value()
