@@ -14,8 +14,9 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from dqn_lab.config.options import Options
 from dqn_lab.config.parsing import parse_config, parse_options, unknown_key_message
-from dqn_lab.config.schema import Config, Options
+from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError, suggest
 
 CONFIG_MODULE = "dqn_lab.conf"

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from dqn_lab.config.schema import Config, Options
+from dqn_lab.config.options import Options
+from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError, suggest
 
 Parsed = TypeVar("Parsed")

@@ -244,27 +244,3 @@ class Config(Section):
     def replay_size(self) -> int:
         """The most transitions that one seed will ever hold: a short run needs less than the capacity."""
         return min(self.buffer.capacity, self.train.steps + self.algo.n_step * self.env.num_envs)
-
-
-@dataclass(frozen=True, kw_only=True)
-class LaunchOptions(Section):
-    dry_run: bool
-    workers: Annotated[Integer, Field(ge=1, le=4096)] | None
-    pack_size: Annotated[Integer, Field(ge=1, le=512)] | None
-    allow_changed_code: bool
-    compare: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions(Section):
-    trials: Annotated[Integer, Field(ge=1, le=MAX_RUNS)] | None
-    batch: Annotated[Integer, Field(ge=1, le=MAX_RUNS)]
-    final_seeds: Annotated[Integer, Field(ge=1, le=1000)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options(Section):
-    """The settings of a command, which no run saves."""
-
-    launch: LaunchOptions
-    search: SearchOptions

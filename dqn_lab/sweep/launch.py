@@ -9,7 +9,7 @@ import joblib
 import psutil
 import torch
 
-from dqn_lab.config.schema import LaunchOptions
+from dqn_lab.config.options import LaunchOptions
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.files import writing_to
 from dqn_lab.runs.mirror import Mirror

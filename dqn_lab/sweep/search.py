@@ -9,8 +9,9 @@ from hydra.core.override_parser.types import IntervalSweep, Override
 from scipy.stats import trim_mean
 
 from dqn_lab.config.identity import config_folder
+from dqn_lab.config.options import Options
 from dqn_lab.config.saved import config_to_yaml
-from dqn_lab.config.schema import Config, Options
+from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError
 from dqn_lab.runs.files import replace_file, writing_to
 from dqn_lab.runs.record import Record
