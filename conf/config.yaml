@@ -14,6 +14,7 @@ seed: 0       # an integer, or a list of them to train together
 out: null     # the study folder; null makes a new one under runs/
 device: auto  # auto, cpu, cuda or cuda:N
 threads: 1    # threads per process
+cuda_graphs: false  # on a GPU, replay acting and updating as CUDA graphs
 
 env:
   id: CartPole-v1  # what gymnasium.make gets; module:Name-v0 imports the module first
@@ -21,6 +22,7 @@ env:
   wrappers: []     # as in [RecordEpisodeStatistics, {name: 'module:Mine', kwargs: {size: 3}}]
   num_envs: 8      # environments per seed
   accepts: "*"     # the ids that the chosen `env` option's settings suit
+  dynamics: compiled  # or gymnasium. CartPole, Acrobot and MountainCar have compiled ones, for training alone
   stack: null         # observations seen at once; null is 4 for Atari and 1 elsewhere
   clip_rewards: null  # to ±1, for learning only; null is true for Atari alone
   atari:
@@ -82,7 +84,7 @@ train:
   lr: 4.0e-3           # learning rate at the first update
   lr_schedule: linear  # constant, or linear or cosine down to 0
   max_grad_norm: 10.0  # each seed's gradient is clipped to this norm; null for none
-  precision: fp32      # of the networks' arithmetic
+  precision: fp32      # or bf16, for the large products of an update
 
 eval:
   every: 10_000      # environment steps between evaluations; 0 evaluates at the end only

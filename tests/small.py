@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from dqn_lab.config.compose import composing, configs_from
+from dqn_lab.envs.batched import start_environments
 from dqn_lab.envs.making import inspect_task
-from dqn_lab.envs.stepping import Environments
 from dqn_lab.training.pack import Pack
 
 VARIANTS = ["dqn", "double", "dueling", "noisy", "per", "nstep", "c51", "rainbow"]
@@ -45,7 +45,7 @@ def compose(overrides):
 
 def small_pack(line="", steps=0):
     config = small_config(line)
-    pack = Pack(config, Environments.start(config.env, inspect_task(config.env), config.seed))
+    pack = Pack(config, start_environments(config.env, inspect_task(config.env), config.seed))
     return advance(pack, steps)
 
 

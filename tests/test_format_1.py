@@ -10,8 +10,8 @@ from processes import runs_in
 
 import dqn_lab
 from dqn_lab.config.identity import run_folder
+from dqn_lab.envs.batched import start_environments
 from dqn_lab.envs.making import inspect_task
-from dqn_lab.envs.stepping import Environments
 from dqn_lab.runs.checkpoints import read_checkpoint
 from dqn_lab.training.pack import Pack
 
@@ -38,7 +38,7 @@ def test_the_policy_predicts_what_it_did(runs, command):
 
 def test_the_checkpoint_is_restored_whole(runs):
     config, state = runs["interrupted"].config(), read_checkpoint(runs["interrupted"], 330)["pack"]
-    pack = Pack(config, Environments.start(config.env, inspect_task(config.env), config.seed))
+    pack = Pack(config, start_environments(config.env, inspect_task(config.env), config.seed))
     pack.restore(0, state)
     np.testing.assert_equal(pack.state(0), state)
 

@@ -9,12 +9,13 @@ from typing import Any
 from dqn_lab.config.parsing import dump_config
 from dqn_lab.config.schema import Config
 
-_NOT_IDENTITY = {"seed", "out", "device", "threads", "log", "checkpoint", "wandb"}
+_NOT_IDENTITY = {"seed", "out", "device", "threads", "cuda_graphs", "log", "checkpoint", "wandb"}
 
 
 def learning_settings(config: Config, *, exclude_defaults: bool = False) -> dict[str, Any]:
     """The settings that make up a config's identity: not its seed, nor where it runs or reports."""
     data = dump_config(config, exclude_defaults=exclude_defaults)
+    data["env"].pop("dynamics", None)  # like the device, it changes the rounding alone
     return {key: value for key, value in data.items() if key not in _NOT_IDENTITY}
 
 

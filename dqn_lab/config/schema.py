@@ -64,6 +64,7 @@ class EnvConfig(Section):
     stack: Annotated[Integer, Field(ge=1, le=256)] | None
     clip_rewards: bool | None
     atari: AtariConfig
+    dynamics: Annotated[Literal["compiled", "gymnasium"], AnyCase] = "gymnasium"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,7 +152,7 @@ class TrainConfig(Section):
     lr: Annotated[Real, Field(ge=0)]
     lr_schedule: Annotated[Literal["constant", "linear", "cosine"], AnyCase]
     max_grad_norm: Positive | None
-    precision: Annotated[Literal["fp32"], AnyCase]
+    precision: Annotated[Literal["fp32", "bf16"], AnyCase]
 
     def __post_init__(self) -> None:
         if list(self.budgets) != sorted(set(self.budgets)):
@@ -203,6 +204,7 @@ class Config(Section):
     out: Text | None
     device: Annotated[str, AnyCase]
     threads: Annotated[Integer, Field(ge=1, le=1024)]
+    cuda_graphs: bool = False
     env: EnvConfig
     algo: AlgoConfig
     network: NetworkConfig

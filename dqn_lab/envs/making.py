@@ -12,6 +12,7 @@ from gymnasium.envs.registration import find_highest_version, get_env_id, parse_
 
 from dqn_lab.config.schema import Config, EnvConfig
 from dqn_lab.envs.adapters import Env, adapted, require_match
+from dqn_lab.envs.dynamics import BY_ENTRY_POINT
 from dqn_lab.envs.stray_randomness import PrivateGlobals
 from dqn_lab.envs.suites import ATARI_STACK, is_atari, make_in_suite, register_suite
 from dqn_lab.envs.task import Task, count_actions, describe_observations
@@ -133,8 +134,17 @@ def _trial(env: Env, task: Task) -> list[object]:
 def suited_to(config: Config, task: Task) -> Config:
     """The config with what it left to the task filled in, so that it means one thing for good."""
     env = replace(config.env, stack=task.stack, clip_rewards=task.clips_rewards)
+    if not has_compiled_dynamics(env, task):
+        env = replace(env, dynamics="gymnasium")
     torso = task.default_torso if config.network.torso == "auto" else config.network.torso
     return replace(config, env=env, network=replace(config.network, torso=torso))
+
+
+def has_compiled_dynamics(config: EnvConfig, task: Task) -> bool:
+    """Whether the task is one that `dynamics.py` knows, with nothing changed."""
+    spec = gym.spec(config.id.rpartition(":")[2])
+    is_changed = config.kwargs or config.wrappers or spec.kwargs or spec.additional_wrappers or task.stack > 1
+    return str(spec.entry_point) in BY_ENTRY_POINT and bool(spec.max_episode_steps) and not is_changed
 
 
 def entry_module(config: EnvConfig) -> str:

@@ -8,13 +8,15 @@ import numpy as np
 
 from dqn_lab.compiled import compiled
 from dqn_lab.config.schema import EnvConfig
-from dqn_lab.envs.adapters import as_number
+from dqn_lab.envs.adapters import Env, as_number
 from dqn_lab.envs.lane import Lane, checked_observation
 from dqn_lab.envs.making import make_env
 from dqn_lab.envs.outcome import LIFE_LOST, RUNNING, TERMINATED, TRUNCATED, Outcome
 from dqn_lab.envs.task import Task
 from dqn_lab.randomness import Purpose, environment_seeds, generator
 from dqn_lab.state import State, Stateful
+
+Finals = list[tuple[int, int, np.ndarray]]  # as in `Outcome`
 
 
 class Environments(Stateful):
@@ -32,7 +34,7 @@ class Environments(Stateful):
         self._episodes: list[list[tuple[float, int]]] = [[] for _ in rows]  # (return, length)
         self._rewards = np.zeros(observations.shape[:2], np.float32)
         self._endings: np.ndarray = np.zeros(observations.shape[:2], np.int8)
-        # Flat, with a view for each lane: the loop in `step` has a few hundred nanoseconds to spend.
+        # Flat, with a view for each lane: the loop in `_advance` has a few hundred nanoseconds to spend.
         self._lanes = [
             (row, column, lane, observations[row, column])
             for row, lanes in enumerate(rows)
@@ -47,7 +49,7 @@ class Environments(Stateful):
         for row, seed in enumerate(seeds):
             try:
                 for env_seed in environment_seeds(generator(seed, Purpose.ENVIRONMENTS), config.num_envs):
-                    rows[row].append(Lane(make_env(config, task), env_seed))
+                    rows[row].append(Lane(cls.make(config, task), env_seed))
                 observations[row] = [lane.first_episode() for lane in rows[row]]
                 require_finite(observations[row], "observation")
             except Exception as error:
@@ -56,31 +58,14 @@ class Environments(Stateful):
         environments.failures = failures
         return environments
 
+    @staticmethod
+    def make(config: EnvConfig, task: Task) -> Env:
+        return make_env(config, task)
+
     def step(self, actions: np.ndarray) -> Outcome:
         """Take `actions`, which are [seed, lane] and count from 0."""
-        finals: list[tuple[int, int, np.ndarray]] = []
-        rewards: list[float] = []
-        self._endings.fill(RUNNING)
-        size = self.observations.shape[2]
-        for (row, column, lane, current), action in zip(self._lanes, actions.ravel().tolist(), strict=True):
-            try:
-                observation, reward, terminated, truncated, info = lane.env.step(action)
-                lane.actions.append(action)
-                reward = reward if type(reward) is float else as_number(reward)
-                lane.score += reward
-                if terminated or truncated:
-                    observation = self._end_episode(row, column, observation, terminated, finals)
-                elif info and info.get("dqn_lab.life_lost"):
-                    self._endings[row, column] = LIFE_LOST
-                # The length is checked because NumPy would spread a single number over the whole row.
-                current[:] = observation if len(observation) == size else checked_observation(lane.env, observation)
-            except Exception as error:
-                self.failures.setdefault(row, error)
-                reward = 0.0
-            rewards.append(reward)
-        self._rewards.ravel()[:] = rewards
-        if not _all_finite(self.observations, self._rewards):
-            self._fail_rows_that_are_not_finite()
+        finals: Finals = []
+        self._advance(actions, finals)
         if self.task.clips_rewards:
             self._rewards.clip(-1, 1, out=self._rewards)
         return Outcome(self.observations, self._rewards, self._endings, finals)
@@ -121,9 +106,31 @@ class Environments(Stateful):
                 self.observations[row, column] = lane.next_episode()
                 self.restarted.setdefault(row, []).append(column)
 
-    def _end_episode(
-        self, row: int, column: int, last: np.ndarray, terminated: bool, finals: list[tuple[int, int, np.ndarray]]
-    ) -> np.ndarray:
+    def _advance(self, actions: np.ndarray, finals: Finals) -> None:
+        rewards: list[float] = []
+        self._endings.fill(RUNNING)
+        size = self.observations.shape[2]
+        for (row, column, lane, current), action in zip(self._lanes, actions.ravel().tolist(), strict=True):
+            try:
+                observation, reward, terminated, truncated, info = lane.env.step(action)
+                lane.actions.append(action)
+                reward = reward if type(reward) is float else as_number(reward)
+                lane.score += reward
+                if terminated or truncated:
+                    observation = self._end_episode(row, column, observation, terminated, finals)
+                elif info and info.get("dqn_lab.life_lost"):
+                    self._endings[row, column] = LIFE_LOST
+                # The length is checked because NumPy would spread a single number over the whole row.
+                current[:] = observation if len(observation) == size else checked_observation(lane.env, observation)
+            except Exception as error:
+                self.failures.setdefault(row, error)
+                reward = 0.0
+            rewards.append(reward)
+        self._rewards.ravel()[:] = rewards
+        if not _all_finite(self.observations, self._rewards):
+            self._fail_rows_that_are_not_finite()
+
+    def _end_episode(self, row: int, column: int, last: np.ndarray, terminated: bool, finals: Finals) -> np.ndarray:
         lane = self._rows[row][column]
         if not terminated:
             finals.append((row, column, require_finite(checked_observation(lane.env, last), "observation")))

@@ -9,8 +9,8 @@ from typing import Any
 from filelock import Timeout
 
 from dqn_lab.config.schema import Config
+from dqn_lab.envs.batched import start_environments
 from dqn_lab.envs.making import inspect_task
-from dqn_lab.envs.stepping import Environments
 from dqn_lab.errors import UserError
 from dqn_lab.runs.checkpoints import DamagedCheckpointError, checkpoint_steps, read_checkpoint
 from dqn_lab.runs.folder import Run, timestamp
@@ -67,7 +67,7 @@ def _train_pack(runs: list[Run], step: int, stop: Event, expected_code: dict[str
         config = machine.with_resolved_device(config, task)
         provenance = _provenance(config, expected_code)
         with machine.repeatable_arithmetic(config):
-            pack = Pack(config, Environments.start(config.env, task, config.seed))
+            pack = Pack(config, start_environments(config.env, task, config.seed))
             for row, recorder in enumerate(recorders):
                 _take_up(pack, row, recorder, step, provenance)
             trainer = Trainer(pack, recorders, stopwatch, stop)
