@@ -83,10 +83,8 @@ class BatchedEnvironments(Environments):
         if move_all(self._kind, actions, *episodes, observations, self._rewards, endings):
             for row, column in zip(*(places.tolist() for places in endings.nonzero()), strict=True):
                 self._give_to_lane(row, column)
-                terminated = endings.item(row, column) == TERMINATED
-                observations[row, column] = self._end_episode(
-                    row, column, observations[row, column], terminated, finals
-                )
+                last = observations[row, column]
+                last[:] = self._end_episode(row, column, last, endings.item(row, column) == TERMINATED, finals)
                 self._lengths[row, column] = self._scores[row, column] = 0
 
     def _give_to_lanes(self, row: int) -> None:

@@ -46,7 +46,7 @@ def move_all(
     """One step of every [seed, lane]; whether any episode ended. A history has room for the time limit's actions."""
     any_ended = False
     for at in np.ndindex(actions.shape):
-        reward, terminated = move(kind, states[at], actions[at], observations[at])
+        reward, terminated = move(kind, states[at], int(actions[at]), observations[at])
         histories[at][lengths[at]] = actions[at]
         lengths[at] += 1
         scores[at] += reward

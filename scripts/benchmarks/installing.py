@@ -19,8 +19,9 @@ def peer_python(name: str) -> Path:
     python, stamp = home / "bin" / "python", home / "installed"
     torch_pin = [line for line in (ROOT / "constraints.txt").read_text().split() if line.startswith("torch==")]
     packages = PEERS[name] + ([] if name.startswith("Rejax") else torch_pin)
+    if not python.exists():
+        venv.create(home, with_pip=True)
     if not stamp.exists() or stamp.read_text().split() != packages:
-        venv.create(home.resolve(), with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         stamp.write_text(" ".join(packages))
     return python

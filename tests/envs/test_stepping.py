@@ -18,7 +18,7 @@ def test_every_environment_of_every_seed_and_of_evaluation_has_its_own_stream(mo
 
     monkeypatch.setattr(stepping, "make_env", watched)
     monkeypatch.setattr(evaluation, "make_env", watched)
-    pack = small_pack("seed=[0,1] env.num_envs=4")
+    pack = small_pack("seed=[0,1] env.num_envs=4 env.dynamics=gymnasium")
     assert len(np.unique(pack.environments.observations.reshape(8, 4), axis=0)) == 8
     policy = Policy(pack.config, pack.environments.task, pack.agent.policy_arrays(0))
     for seed, step in [(0, 0), (1, 0), (0, 100)]:
