@@ -1,17 +1,20 @@
 """The one agent. Every variant is a choice of its parts."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from dqn_lab.agent.dense import Array
 from dqn_lab.agent.exploration import Exploration
 from dqn_lab.agent.heads import Assessment, make_head
+from dqn_lab.agent.layout import Array
 from dqn_lab.agent.losses import bootstrap, munchausen, take_action
 from dqn_lab.agent.means import RunningMeans
 from dqn_lab.agent.network import Network
 from dqn_lab.agent.noise import NOISES, initial_sigma
 from dqn_lab.agent.optimizers import OPTIMIZERS, clip_each_seed
+from dqn_lab.agent.transfer import Graphed, is_host, sent
 from dqn_lab.agent.weights import Weights, initial_means
 from dqn_lab.config.schema import Config
 from dqn_lab.envs.outcome import Outcome
@@ -27,9 +30,10 @@ class Agent(Stateful):
 
     def __init__(self, config: Config, task: Task) -> None:
         seeds, self._device = config.seed, torch.device(config.device)
-        self._config, self._on_host = config, self._device.type == "cpu"
+        self._config, self._on_host = config, is_host(self._device)
         self.head = make_head(config)
-        self.network = Network(config.network, task, self.head, seeds=len(seeds), device=self._device)
+        bf16 = config.train.precision == "bf16"
+        self.network = Network(config.network, task, self.head, seeds=len(seeds), device=self._device, bf16=bf16)
         self.inputs = self.network.inputs
 
         self.noise, sigma = None, None
@@ -37,22 +41,30 @@ class Agent(Stateful):
             self.noise = NOISES[config.network.noise](self.network, seeds, self._device)
             sigma = initial_sigma(self.network, config.network.sigma0).repeat(len(seeds), 1).to(self._device)
         means = initial_means(self.network, seeds).to(self._device)
-        self.online = Weights(self.network.layout, means, sigma, self.noise)
+        self.online = Weights(self.network, means, sigma, self.noise)
         self.target = self.online.copy()
 
         self.optimizer = OPTIMIZERS[config.train.optimizer](self.online.tensors, config.train.optimizer_eps)
-        max_norm = config.train.max_grad_norm  # as a tensor, which each call would otherwise have to make
-        self._max_norm = None if max_norm is None else torch.tensor(max_norm, device=self._device)
         self.exploration = Exploration(seeds, config.env.num_envs, config.algo.epsilon.zipf)
         self.means = RunningMeans(len(seeds), self._device)
         self._no_values = np.zeros((len(seeds), config.env.num_envs, task.actions), np.float32)
 
+        # A graph reads its inputs from here.
+        self._given: dict[str, np.ndarray] = {}
+        self._values: Callable[[], Tensor] = self._device_values
+        self._update: Callable[[], Assessment] = self._descend
+        if config.cuda_graphs and not self._on_host:
+            self._values, self._update = Graphed(self._values, self._device), Graphed(self._update, self._device)
+
     def act(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
         """[seed, lane, feature] to actions [seed, lane]."""
-        values = self._no_values
-        if epsilon < 1:
-            inputs = observations if self._on_host else self._tensor(observations)
-            values = self.head.host_values(self.network(self.online.draw(), inputs))
+        if epsilon >= 1:
+            values = self._no_values
+        elif self._on_host:
+            values = self.head.host_values(self.network(self.online.draw(), observations))
+        else:
+            self._given["seen"] = observations
+            values = self._values().cpu().numpy()
         return self.exploration.choose(self.inputs.masked(values, observations), epsilon)
 
     def observe(self, outcome: Outcome) -> None:
@@ -61,15 +73,10 @@ class Agent(Stateful):
 
     def learn(self, batch: Batch, loss_weights: np.ndarray, lr: float) -> Assessment:
         """One step down the mean of `loss_weights` × each item's loss."""
-        train = self._config.train
-        assessment = self._assess(*map(self._tensor, batch))
-        gradients = self.online.gradients(assessment.losses, self._tensor(loss_weights / loss_weights.shape[1]))
-        if self._max_norm is not None:
-            clip_each_seed(gradients, self._max_norm)
-        self.optimizer.step(gradients, lr)
-        if train.tau < 1:
-            self.target.follow(self.online, train.tau)
-        self.means.add({"loss": self._tensor(loss_weights) * assessment.losses.detach(), **assessment.statistics})
+        self._given.update(batch._asdict(), loss_weights=loss_weights)
+        self.optimizer.prepare(lr)
+        assessment = self._update()
+        self.means.add(assessment.statistics)
         return assessment
 
     def copy_target(self) -> None:
@@ -91,8 +98,8 @@ class Agent(Stateful):
         parts: dict[str, Stateful] = {"head": self.head, "inputs": self.inputs}
         arrays = {f"{kind}.{name}": array for kind, part in parts.items() for name, array in part.arrays(row).items()}
         for suffix, flat in zip(("", "_sigma"), self.online.tensors, strict=False):
-            named = self.network.layout.views(flat[row : row + 1].cpu())
-            arrays |= {name + suffix: view[0, ...].copy() for name, view in named.items()}
+            named = self.network.layout.unpack(flat[row : row + 1].cpu())
+            arrays |= {name + suffix: view[0].numpy().copy() for name, view in named.items()}
         return arrays
 
     def state(self, row: int) -> State:
@@ -104,27 +111,36 @@ class Agent(Stateful):
             raise ValueError("the saved weights are laid out for another network")
         super().restore(row, state)
 
-    def _assess(
-        self,
-        observations: Tensor,
-        actions: Tensor,
-        rewards: Tensor,
-        discounts: Tensor,
-        next_observations: Tensor,
-    ) -> Assessment:
-        algo, network, head = self._config.algo, self.network, self.head
+    def _device_values(self) -> Tensor:
+        return self.head.values(self.network(self.online.draw(), self._rows("seen")))
 
-        def values_of(outputs: Array, rows: Tensor) -> Tensor:
+    def _descend(self) -> Assessment:
+        train, loss_weights = self._config.train, self._tensor("loss_weights")
+        losses, errors, statistics = self._assess()
+        gradients = self.online.gradients(losses, loss_weights / loss_weights.shape[1])
+        if train.max_grad_norm is not None:
+            clip_each_seed(gradients, train.max_grad_norm)
+        self.optimizer.step(gradients)
+        if train.tau < 1:
+            self.target.follow(self.online, train.tau)
+        losses = losses.detach()
+        return Assessment(losses, errors, {"loss": loss_weights * losses, **statistics})
+
+    def _assess(self) -> Assessment:
+        algo, network, head = self._config.algo, self.network, self.head
+        observations, next_observations = self._rows("observations"), self._rows("next_observations")
+        actions, rewards, discounts = self._tensor("actions"), self._tensor("rewards"), self._tensor("discounts")
+
+        def values_of(outputs: Array, rows: Array) -> Tensor:
             values: Tensor = self.inputs.masked(head.values(torch.as_tensor(outputs)), rows)
             return values
 
         # The target goes first: the online network's noise must stay in place for the backward pass.
         target = self.target.draw()
         evaluator = selector = torch.as_tensor(network(target, next_observations, head.draw_fractions()))
-        weights = self.online.draw_tracked()
+        online = self.online.draw()
         if algo.double or head.is_implicit:  # an implicit head must not choose by the draws that it then learns from
-            with torch.no_grad():
-                selector = network(weights if algo.double else target, next_observations)
+            selector = network(online if algo.double else target, next_observations)
         next_values = values_of(selector, next_observations)
         if algo.munchausen:
             values = values_of(network(target, observations), observations)
@@ -132,8 +148,11 @@ class Agent(Stateful):
             next_outputs = head.mix(evaluator, next_policy)
         else:
             next_outputs = bootstrap(next_values, evaluator)
-        outputs = take_action(network(weights, observations, head.draw_fractions()), actions)
+        outputs = take_action(network(self.online.tracked, observations, head.draw_fractions()), actions)
         return head.assess(outputs, next_outputs, rewards, discounts)
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array) if self._on_host else torch.from_numpy(array).to(self._device)
+    def _rows(self, name: str) -> Array:
+        return self._given[name] if self._on_host else self._tensor(name)
+
+    def _tensor(self, name: str) -> Tensor:
+        return sent(lambda: self._given[name], self._device)

@@ -1,8 +1,4 @@
-"""Dense layers for a whole pack, with ReLUs between them: the one place where devices differ.
-
-On the CPU the products go through NumPy, on the tensors' own memory. Its BLAS is called once a
-seed, so a seed's bits never depend on the pack, and at these sizes it is about twice as fast.
-"""
+"""Dense layers for a whole pack: in NumPy where the weights are NumPy arrays, and otherwise in torch."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,89 +6,116 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import layer_norm
 
-from dqn_lab.compiled import compiled
-
-# Networks run on tensors, and on the CPU also on NumPy views of them, which cost less per call.
-Array = Any
-
-
-def dense(inputs: Array, weights: Sequence[Array], biases: Sequence[Array], *, last_relu: bool) -> Array:
-    """[seed, batch, in] × [seed, in, out] + [seed, out], layer after layer. The result is of the weights' kind."""
-    if isinstance(weights[0], np.ndarray):
-        return _activations(np.asarray(inputs), weights, biases, last_relu)[-1]
-    if weights[0].is_cpu and not torch.compiler.is_exporting():
-        return _HostDense.apply(inputs, last_relu, *weights, *biases)  # type: ignore[no-untyped-call]
-    return device_dense(inputs, weights, biases, last_relu=last_relu)
+from dqn_lab.agent.activations import NORM_EPS, add_bias, back_through_bias, back_through_norm, norm_and_relu
+from dqn_lab.agent.layout import Array, NamedWeights, Tracked
+from dqn_lab.agent.products import is_worth_bf16, product
 
 
-def device_dense(inputs: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], *, last_relu: bool) -> Tensor:
-    for depth, (weight, bias) in enumerate(zip(weights, biases, strict=True), 1):
-        inputs = torch.baddbmm(bias[:, None], inputs, weight)
-        if last_relu or depth < len(weights):
-            inputs = inputs.relu_()
-    return inputs
+class Layer:
+    """A product and a bias, then LayerNorm and ReLU where asked for. With `bf16`, a large product is in bfloat16."""
+
+    def __init__(self, name: str, inputs: int, outputs: int, *, relu: bool, normed: bool, bf16: bool = False) -> None:
+        self.inputs, self.outputs, self.relu, self.normed, self._bf16 = inputs, outputs, relu, normed, bf16
+        self.weight, self.bias = f"{name}.weight", f"{name}.bias"
+        self._gain, self._shift = f"{name}.norm_gain", f"{name}.norm_shift"
+        self.shapes = {self.weight: (inputs, outputs), self.bias: (outputs,)}
+        if normed:
+            self.shapes |= {self._gain: (outputs,), self._shift: (outputs,)}
+
+    def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
+        """One seed's, from the same distributions as `nn.Linear` and `nn.LayerNorm`."""
+        bound = self.inputs**-0.5
+        weights = {name: source.uniform(-bound, bound, self.shapes[name]) for name in (self.weight, self.bias)}
+        if self.normed:
+            weights |= {self._gain: np.ones(self.outputs), self._shift: np.zeros(self.outputs)}
+        return weights
+
+    def matrix(self, weights: NamedWeights) -> Array:
+        """[seed, in, out]."""
+        return weights[self.weight]
+
+    def in_torch(self, weights: NamedWeights, inputs: Tensor) -> Tensor:
+        matrix, bias = self.matrix(weights), weights[self.bias][:, None]
+        if self._uses_bf16(inputs):
+            outputs = torch.bmm(inputs.bfloat16(), matrix.bfloat16()) + bias
+        else:
+            outputs = torch.baddbmm(bias, inputs, matrix)
+        if self.normed:
+            standard = layer_norm(outputs, (self.outputs,), eps=NORM_EPS)
+            outputs = torch.addcmul(weights[self._shift][:, None], standard, weights[self._gain][:, None])
+        result: Tensor = outputs.relu_() if self.relu else outputs
+        return result
+
+    def forward(self, weights: NamedWeights, inputs: np.ndarray) -> tuple[np.ndarray, tuple[Array, ...]]:
+        """The outputs, and what `backward` needs."""
+        factors: tuple[Array, Array] = inputs, self.matrix(weights)
+        if self._bf16 and self._uses_bf16(inputs):
+            factors = _rounded(inputs), _rounded(factors[1])
+            outputs = torch.bmm(*factors).float().numpy()
+        else:
+            outputs = product(*factors)
+        add_bias(outputs, weights[self.bias], self.relu and not self.normed)
+        if not self.normed:
+            return outputs, (*factors, outputs)
+        activations, scales = norm_and_relu(outputs, weights[self._gain], weights[self._shift])
+        return activations, (*factors, activations, outputs, scales)
+
+    def backward(self, weights: Tracked, gradient: np.ndarray, kept: tuple[Array, ...], *, go_on: bool) -> Array:
+        """Write the weights' gradients, and if asked to go on, return the inputs'. Overwrites `gradient`."""
+        (inputs, matrix, outputs, *norm), of = kept, weights.gradients
+        if self.normed:
+            back_through_bias(gradient, outputs, True, of[self._shift])
+            back_through_norm(gradient, norm[0], norm[1], weights[self._gain], of[self._gain])
+        back_through_bias(gradient, outputs, self.relu and not self.normed, of[self.bias])
+        if isinstance(matrix, np.ndarray):
+            product(inputs.mT, gradient, self.matrix(of))
+            return product(gradient, matrix.mT) if go_on else None
+        rounded = _rounded(gradient)
+        torch.from_numpy(self.matrix(of)).copy_(torch.bmm(inputs.mT, rounded))
+        return torch.bmm(rounded, matrix.mT).float().numpy() if go_on else None
+
+    def _uses_bf16(self, inputs: Array) -> bool:
+        return self._bf16 and is_worth_bf16(inputs.shape[1], self.inputs, self.outputs)
 
 
-class _HostDense(torch.autograd.Function):
-    """All the layers are one node, since each node costs autograd as much as a small layer's arithmetic."""
-
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, last_relu: bool, *parameters: Tensor) -> Tensor:
-        arrays = [parameter.numpy() for parameter in parameters]  # autograd is off in here, so no `detach`
-        weights, biases = arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :]
-        activations = _activations(inputs.numpy(), weights, biases, last_relu)
-        context.kept = activations, weights, last_relu
-        return torch.from_numpy(activations[-1])
-
-    @staticmethod
-    def backward(context: Any, *incoming: Tensor) -> tuple[Tensor | None, ...]:
-        activations, weights, relu = context.kept
-        gradient, of_weights, of_biases = incoming[0].contiguous().numpy(), [], []
-        for depth in reversed(range(len(weights))):
-            gradient, of_bias = _through_relu_and_bias(gradient, activations[depth + 1], relu)
-            of_weights.append(torch.from_numpy(activations[depth].mT @ gradient))
-            of_biases.append(torch.from_numpy(of_bias))
-            if depth or context.needs_input_grad[0]:
-                # NumPy has no fast path for a product whose inner size is 1.
-                product = np.multiply if weights[depth].shape[2] == 1 else np.matmul
-                gradient, relu = product(gradient, weights[depth].mT), True
-        of_inputs = torch.from_numpy(gradient) if context.needs_input_grad[0] else None
-        return of_inputs, None, *reversed(of_weights), *reversed(of_biases)
-
-
-def _activations(
-    inputs: np.ndarray, weights: Sequence[np.ndarray], biases: Sequence[np.ndarray], last_relu: bool
-) -> list[np.ndarray]:
-    """The inputs, and then each layer's outputs."""
-    activations = [inputs]
-    for weight, bias in zip(weights, biases, strict=True):
-        outputs = activations[-1] @ weight
-        _add_bias_and_relu(outputs, np.ascontiguousarray(bias), last_relu or len(activations) < len(weights))
-        activations.append(outputs)
+def dense(layers: Sequence[Layer], weights: NamedWeights, activations: Array) -> Array:
+    """[seed, batch, in] through the layers. The result is a tensor if the weights are tensors, or are tracked."""
+    if not layers:
+        return activations
+    if not isinstance(weights[layers[0].weight], np.ndarray):
+        for layer in layers:
+            activations = layer.in_torch(weights, activations)
+        return activations
+    if isinstance(weights, Tracked):
+        return _Layers.apply(torch.as_tensor(activations), weights.anchor, layers, weights)  # type: ignore[no-untyped-call]
+    activations = np.asarray(activations)
+    for layer in layers:
+        activations, _ = layer.forward(weights, activations)
     return activations
 
 
-@compiled
-def _add_bias_and_relu(outputs: np.ndarray, bias: np.ndarray, relu: bool) -> None:
-    floor = np.float32(0 if relu else -np.inf)
-    for seed in range(outputs.shape[0]):
-        for item in range(outputs.shape[1]):
-            for unit in range(outputs.shape[2]):
-                value = outputs[seed, item, unit] + bias[seed, unit]
-                outputs[seed, item, unit] = floor if value < floor else value  # lets NaN through
+class _Layers(torch.autograd.Function):
+    """All the layers are one node, since each node costs autograd as much as a small layer's arithmetic."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, anchor: Tensor, layers: Sequence[Layer], weights: Tracked) -> Tensor:
+        activations = inputs.numpy()  # autograd is off in here, so no `detach`
+        context.weights, context.steps = weights, []
+        for layer in layers:
+            activations, kept = layer.forward(weights, activations)
+            context.steps.append((layer, kept))
+        return torch.from_numpy(activations)
+
+    @staticmethod
+    def backward(context: Any, *incoming: Tensor) -> tuple[Tensor | None, ...]:
+        gradient, steps, is_inner = incoming[0].numpy().copy(), context.steps, context.needs_input_grad[0]
+        while steps:
+            layer, kept = steps.pop()
+            gradient = layer.backward(context.weights, gradient, kept, go_on=is_inner or bool(steps))
+        return torch.from_numpy(gradient) if is_inner else None, None, None, None
 
 
-@compiled
-def _through_relu_and_bias(incoming: np.ndarray, outputs: np.ndarray, relu: bool) -> tuple[np.ndarray, np.ndarray]:
-    seeds, batch, units = incoming.shape
-    gradient, bias_gradient = np.empty_like(incoming), np.zeros((seeds, units), np.float32)
-    floor = np.float32(0 if relu else -np.inf)
-    for seed in range(seeds):
-        for item in range(batch):
-            for unit in range(units):
-                value = incoming[seed, item, unit]
-                passed = np.float32(0) if outputs[seed, item, unit] <= floor else value
-                gradient[seed, item, unit] = passed
-                bias_gradient[seed, unit] += passed
-    return gradient, bias_gradient
+def _rounded(array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array).bfloat16()

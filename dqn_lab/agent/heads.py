@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import huber_loss, mse_loss
 
-from dqn_lab.agent.dense import Array
+from dqn_lab.agent.layout import Array
 from dqn_lab.agent.losses import bellman, midpoints, project, quantile_loss
+from dqn_lab.agent.transfer import sent
 from dqn_lab.config.schema import Config
 from dqn_lab.importing import build
 from dqn_lab.randomness import Purpose, RandomStream
@@ -153,7 +154,7 @@ class ImplicitHead(QuantileHead):
         self.stream = stream
 
     def draw_fractions(self) -> Tensor:
-        draws = torch.from_numpy(self.stream.draw()).to(self._fractions)
+        draws = sent(self.stream.draw, self._fractions.device).float()
         self._fractions = draws.view(len(draws), -1, self.width)
         return self._fractions
 

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dqn_lab.agent.dense import Array
 from dqn_lab.agent.exploration import FORBIDDEN
+from dqn_lab.agent.layout import Array
+from dqn_lab.agent.transfer import sent
 from dqn_lab.compiled import compiled
 from dqn_lab.envs.task import Task
 from dqn_lab.state import Stateful
@@ -21,9 +22,10 @@ class Inputs(Stateful):
     def __init__(self, task: Task, *, standardize: bool, seeds: int, device: torch.device) -> None:
         self.task, self.standardizes, self._device = task, standardize, device
         self._is_plain = task.dtype == "float32" and not (task.has_mask or task.byte_spans or standardize)
-        self._ranges = torch.ones(task.features, device=device)
+        self._ranges = np.ones(task.features, np.float32)
         for start, stop in task.byte_spans:
             self._ranges[start:stop] = 255
+        self.pixel_scale = 1 / 255 if task.image and (task.image.start, task.image.stop) in task.byte_spans else 1.0
 
         self.count = 0
         self.mean = self.squares = self.shift = self.scale = None
@@ -46,41 +48,49 @@ class Inputs(Stateful):
         """[seed, batch, stack × features], in float32."""
         if self._is_plain and not without_image:
             return rows
-        features = self._frames(rows)[..., : self.task.features].float()
+        in_numpy = isinstance(rows, np.ndarray)
+        features = self._frames(rows)[..., : self.task.features]
+        features = features.astype(np.float32) if in_numpy else features.float()
         if self.standardizes:
-            shift, scale = (
-                torch.as_tensor(each, device=self._device)[:, None, None] for each in (self.shift, self.scale)
-            )
-            features = ((features - shift) * scale).clamp(-_FURTHEST, _FURTHEST)
+            shift, scale = (self._like(rows, each)[:, None, None] for each in (self.shift, self.scale))
+            features = ((features - shift) * scale).clip(-_FURTHEST, _FURTHEST)
         elif self.task.byte_spans:
-            features = features / self._ranges
+            features = features / self._like(rows, self._ranges)
         if without_image and (image := self.task.image):
-            features = torch.cat([features[..., : image.start], features[..., image.stop :]], -1)
-        return features.flatten(2).contiguous()
+            features = features[..., self._like(rows, np.r_[: image.start, image.stop : self.task.features])]
+        flat = features.reshape(*rows.shape[:2], -1)
+        return np.ascontiguousarray(flat) if in_numpy else flat.contiguous()
 
     def image(self, rows: Array) -> Tensor:
+        """The pixels in float32, with bytes scaled."""
+        pixels = self.pixels(rows).float()
+        return pixels if self.pixel_scale == 1 else pixels.mul_(self.pixel_scale)
+
+    def pixels(self, rows: Array) -> Tensor:
         """One seed's rows [batch, feature] to [batch, stack × channels, height, width], stored channels last."""
         image = self.task.image
         assert image
-        pixels = self._frames(rows)[..., image.start : image.stop]
+        pixels = self._frames(torch.as_tensor(rows))[..., image.start : image.stop]
         if image.channels_first:
             pieces = pixels.reshape(-1, self.task.stack * image.channels, image.height, image.width, 1)
         else:
             pieces = pixels.reshape(-1, self.task.stack, image.height, image.width, image.channels)
-        joined = torch.cat(pieces.unbind(1), -1).float()  # twice as fast as a permuted copy
-        return (joined.mul_(1 / 255) if (image.start, image.stop) in self.task.byte_spans else joined).permute(
-            0, 3, 1, 2
-        )
+        return torch.cat(pieces.unbind(1), -1).permute(0, 3, 1, 2)  # twice as fast as a permuted copy
 
     def masked(self, values: Array, rows: Array) -> Array:
-        """Values [..., action], with `FORBIDDEN` where the rows' masks rule an action out. Both of one kind."""
+        """Values [..., action], with `FORBIDDEN` where the rows' masks rule an action out."""
         if not self.task.has_mask:
             return values
-        where = np.where if isinstance(values, np.ndarray) else torch.where
-        return where(rows[..., -self.task.actions :] != 0, values, FORBIDDEN)
+        allowed = rows[..., -self.task.actions :] != 0
+        if isinstance(values, np.ndarray):
+            return np.where(allowed, values, FORBIDDEN)
+        return torch.where(torch.as_tensor(allowed), values, FORBIDDEN)
 
-    def _frames(self, rows: Array) -> Tensor:
-        return torch.as_tensor(rows).reshape(*rows.shape[:-1], self.task.stack, self.task.frame_size)
+    def _like(self, rows: Array, array: Array) -> Array:
+        return array if isinstance(rows, np.ndarray) else sent(lambda: array, self._device)
+
+    def _frames(self, rows: Array) -> Array:
+        return rows.reshape(*rows.shape[:-1], self.task.stack, self.task.frame_size)
 
 
 @compiled

@@ -16,8 +16,8 @@ class RunningMeans(Stateful):
 
     def add(self, statistics: dict[str, Tensor]) -> None:
         if self._count:
-            for name, values in statistics.items():
-                self._sums[name].add_(values.detach() if values.requires_grad else values)
+            addends = [values.detach() if values.requires_grad else values for values in statistics.values()]
+            torch._foreach_add_([self._sums[name] for name in statistics], addends)
         else:
             self._sums = {name: values.detach().clone() for name, values in statistics.items()}
         self._count += 1

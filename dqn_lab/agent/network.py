@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm
 
-from dqn_lab.agent.dense import Array, dense
+from dqn_lab.agent.dense import Layer, dense
 from dqn_lab.agent.encoders import Encoder, make_encoder
 from dqn_lab.agent.heads import Head
 from dqn_lab.agent.inputs import Inputs
-from dqn_lab.agent.layout import Layout, NamedWeights
+from dqn_lab.agent.layout import Array, Layout, NamedWeights
 from dqn_lab.agent.losses import midpoints
 from dqn_lab.config.schema import NetworkConfig
 from dqn_lab.envs.task import Task
@@ -20,46 +18,26 @@ from dqn_lab.envs.task import Task
 _COSINES = 64  # in IQN's embedding of a fraction
 
 
-class Layer:
-    """A dense layer, then LayerNorm and ReLU where asked for."""
-
-    def __init__(self, name: str, inputs: int, outputs: int, *, relu: bool, normed: bool) -> None:
-        self.inputs, self.outputs, self.relu, self.normed = inputs, outputs, relu, normed
-        self.weight, self.bias = f"{name}.weight", f"{name}.bias"
-        self._gain, self._shift = f"{name}.norm_gain", f"{name}.norm_shift"
-        self.shapes = {self.weight: (inputs, outputs), self.bias: (outputs,)}
-        if normed:
-            self.shapes |= {self._gain: (outputs,), self._shift: (outputs,)}
-
-    def initial_weights(self, source: np.random.Generator) -> dict[str, np.ndarray]:
-        """One seed's, from the same distributions as `nn.Linear` and `nn.LayerNorm`."""
-        bound = self.inputs**-0.5
-        weights = {name: source.uniform(-bound, bound, self.shapes[name]) for name in (self.weight, self.bias)}
-        if self.normed:
-            weights |= {self._gain: np.ones(self.outputs), self._shift: np.zeros(self.outputs)}
-        return weights
-
-    def norm_and_relu(self, weights: NamedWeights, outputs: Array) -> Tensor:
-        gain, shift = (torch.as_tensor(weights[name][:, None]) for name in (self._gain, self._shift))
-        return torch.addcmul(shift, layer_norm(torch.as_tensor(outputs), (self.outputs,)), gain).relu_()
-
-
 class Network:
     """Inputs, a torso, then an action stream and, if dueling, a value stream. A head reads the outputs."""
 
-    def __init__(self, config: NetworkConfig, task: Task, head: Head, *, seeds: int, device: torch.device) -> None:
+    def __init__(
+        self, config: NetworkConfig, task: Task, head: Head, *, seeds: int, device: torch.device, bf16: bool = False
+    ) -> None:
         self._actions, self._head = task.actions, head
         self.inputs = Inputs(task, standardize=config.standardize, seeds=seeds, device=device)
-        self.encoder = make_encoder(config, self.inputs, device)
+        self.encoder = make_encoder(config, self.inputs, device, bf16=bf16)
         widths = [self.encoder.outputs, *config.hidden]
         fork = len(config.hidden) - (config.stream_layers if config.dueling or head.is_implicit else 0)
 
         def hidden(name: str, widths: Sequence[int]) -> list[Layer]:
-            sizes = enumerate(pairwise(widths))
-            return [Layer(f"{name}.{depth}", *size, relu=True, normed=config.layer_norm) for depth, size in sizes]
+            return [
+                Layer(f"{name}.{depth}", *size, relu=True, normed=config.layer_norm, bf16=bf16)
+                for depth, size in enumerate(pairwise(widths))
+            ]
 
         def stream(name: str, outputs: int) -> list[Layer]:
-            last = Layer(f"{name}.out", widths[-1], outputs, relu=False, normed=False)
+            last = Layer(f"{name}.out", widths[-1], outputs, relu=False, normed=False)  # values stay in float32
             return [*hidden(name, widths[fork:]), last]
 
         width = 1 if head.is_implicit else head.width
@@ -79,15 +57,15 @@ class Network:
         """
         features = self.encoder(weights, observations)
         if not (self.embedding or self.value_stream):  # with no fork, all the layers can go together
-            return self._by_action(_through(self.layers, weights, features))
-        features = _through(self.torso, weights, features)
+            return self._by_action(dense(self.layers, weights, features))
+        features = dense(self.torso, weights, features)
         if not self.embedding:
             return self._streams(weights, features)
         seeds, batch = features.shape[:2]
         if fractions is None:  # the same for every item, so they are embedded once
             fractions = midpoints(self._head.width, self._frequencies.device).expand(seeds, 1, -1)
         cosines = (fractions[..., None] * self._frequencies).cos().flatten(1, 2)
-        embedded = torch.as_tensor(_through(self.embedding, weights, cosines)).reshape(*fractions.shape, -1)
+        embedded = torch.as_tensor(dense(self.embedding, weights, cosines)).reshape(*fractions.shape, -1)
         outputs = self._streams(weights, (torch.as_tensor(features)[:, :, None] * embedded).flatten(1, 2))
         return torch.as_tensor(outputs).reshape(seeds, batch, -1, self._actions).mT.contiguous()
 
@@ -95,24 +73,12 @@ class Network:
         return outputs.reshape(outputs.shape[0], outputs.shape[1], self._actions, -1)
 
     def _streams(self, weights: NamedWeights, features: Array) -> Array:
-        outputs = self._by_action(_through(self.action_stream, weights, features))
+        outputs = self._by_action(dense(self.action_stream, weights, features))
         if self.value_stream:
-            return dueling(_through(self.value_stream, weights, features), outputs)
+            return dueling(dense(self.value_stream, weights, features), outputs)
         return outputs
 
 
 def dueling(value: Array, advantages: Array) -> Array:
     """V + A − mean_a A, for V [seed, batch, width] and A [seed, batch, action, width]."""
     return advantages + (value - advantages.sum(2) / advantages.shape[2])[:, :, None]
-
-
-def _through(layers: list[Layer], weights: NamedWeights, activations: Array) -> Array:
-    """The layers up to each LayerNorm, and those after the last, go through `dense` together."""
-    matrices, biases = [], []
-    for layer in layers:
-        matrices.append(weights[layer.weight])
-        biases.append(weights[layer.bias])
-        if layer.normed:
-            activations = layer.norm_and_relu(weights, dense(activations, matrices, biases, last_relu=False))
-            matrices, biases = [], []
-    return dense(activations, matrices, biases, last_relu=layers[-1].relu) if matrices else activations

@@ -2,14 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from dqn_lab.agent.losses import midpoints
 from dqn_lab.agent.network import Network
+from dqn_lab.agent.transfer import sent
 from dqn_lab.randomness import Purpose, RandomStream
 from dqn_lab.state import Stateful
+
+_LEVELS = 2**16
 
 
 class Noise(Stateful, ABC):
@@ -18,18 +23,18 @@ class Noise(Stateful, ABC):
 
     @abstractmethod
     def draw(self) -> Tensor:
-        """Fresh noise, [seed, size], valid until the next draw."""
+        """Fresh noise, [seed, size]. It is valid until the next draw, and the caller may scale it in place."""
 
 
 class IndependentNoise(Noise):
     """A Gaussian for every weight and bias."""
 
     def __init__(self, network: Network, seeds: Sequence[int], device: torch.device) -> None:
-        self.stream = RandomStream(seeds, Purpose.NOISE, network.layout.size, _gaussian)
+        self.stream = RandomStream(seeds, Purpose.NOISE, network.layout.size, partial(_one_of, _gaussians()))
         self._is_noisy = initial_sigma(network, 1.0).sign().to(device)
 
     def draw(self) -> Tensor:
-        return torch.from_numpy(self.stream.draw()).to(self._is_noisy.device) * self._is_noisy
+        return sent(self.stream.draw, self._is_noisy.device) * self._is_noisy
 
 
 class FactorisedNoise(Noise):
@@ -37,7 +42,8 @@ class FactorisedNoise(Noise):
 
     def __init__(self, network: Network, seeds: Sequence[int], device: torch.device) -> None:
         sizes = [size for layer in network.layers for size in (layer.inputs, layer.outputs)]
-        self.stream = RandomStream(seeds, Purpose.NOISE, sum(sizes), _signed_root_of_gaussian)
+        signed_roots = np.copysign(np.sqrt(np.abs(_gaussians())), _gaussians())
+        self.stream = RandomStream(seeds, Purpose.NOISE, sum(sizes), partial(_one_of, signed_roots))
         self._factors = torch.zeros(len(seeds), sum(sizes), device=device)
         self._noise = torch.zeros(len(seeds), network.layout.size, device=device)
         factors, named = self._factors.split_with_sizes(sizes, 1), network.layout.unpack(self._noise)
@@ -47,7 +53,7 @@ class FactorisedNoise(Noise):
         ]
 
     def draw(self) -> Tensor:
-        self._factors.copy_(torch.from_numpy(self.stream.draw()))
+        self._factors.copy_(sent(self.stream.draw, self._factors.device))
         for column, row, weight, bias in self._views:
             torch.mul(column, row, out=weight)
             bias.copy_(row)
@@ -70,11 +76,12 @@ def initial_sigma(network: Network, sigma0: float) -> Tensor:
     return sigma
 
 
-def _gaussian(source: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return source.standard_normal(shape, np.float32)
+def _gaussians() -> np.ndarray:
+    """The middles of 65,536 equally likely ranges. Picking one is five times as fast as making a Gaussian."""
+    return torch.special.ndtri(midpoints(_LEVELS, torch.device("cpu"))).numpy()  # type: ignore[no-any-return]
 
 
-def _signed_root_of_gaussian(source: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    gaussian = _gaussian(source, shape)
-    signed_root: np.ndarray = np.copysign(np.sqrt(np.abs(gaussian)), gaussian)
-    return signed_root
+def _one_of(levels: np.ndarray, source: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    count = shape[0] * shape[1]
+    picks = source.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count]
+    return levels.take(picks.reshape(shape), mode="wrap")

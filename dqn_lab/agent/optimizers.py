@@ -6,9 +6,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from dqn_lab.agent.transfer import is_host, sent
 from dqn_lab.state import Stateful
 
 
@@ -22,29 +24,29 @@ class Optimizer(Stateful, ABC):
         self.first, self.second = list(by_kind[0]), list(by_kind[1])
         self.steps = 0
         self._parameters, self._eps = parameters, eps
+        self._settings = np.zeros(2, np.float32)
 
-    def step(self, gradients: Sequence[Tensor], lr: float) -> None:
+    def prepare(self, lr: float) -> None:
+        """The host's part of a step, which a CUDA graph could not repeat."""
         self.steps += 1
-        self._apply(list(gradients), lr)
+        self._settings[:] = lr, self.steps
+
+    def step(self, gradients: list[Tensor]) -> None:
+        self._apply(gradients, *sent(lambda: self._settings, gradients[0].device).unbind())
 
     @abstractmethod
-    def _apply(self, gradients: list[Tensor], lr: float) -> None: ...
+    def _apply(self, gradients: list[Tensor], lr: Tensor, count: Tensor) -> None: ...
 
 
 class Adam(Optimizer):
-    def __init__(self, parameters: list[Tensor], eps: float) -> None:
-        super().__init__(parameters, eps)
-        self._count = parameters[0].new_zeros(())
-
-    def _apply(self, gradients: list[Tensor], lr: float) -> None:
-        counts = [self._count.fill_(self.steps)] * len(gradients)
+    def _apply(self, gradients: list[Tensor], lr: Tensor, count: Tensor) -> None:
         torch._fused_adam_(
             self._parameters,
             gradients,
             self.first,
             self.second,
             [],
-            counts,
+            [count] * len(gradients),
             lr=lr,
             beta1=0.9,
             beta2=0.999,
@@ -58,22 +60,27 @@ class Adam(Optimizer):
 class CentredRMSprop(Optimizer):
     """With the decay of 0.95 that the DQN papers use."""
 
-    def _apply(self, gradients: list[Tensor], lr: float) -> None:
+    def _apply(self, gradients: list[Tensor], lr: Tensor, count: Tensor) -> None:
         for parameter, gradient, mean, square in zip(self._parameters, gradients, self.first, self.second, strict=True):
             mean.lerp_(gradient, 0.05)
             square.mul_(0.95).addcmul_(gradient, gradient, value=0.05)
             variance = torch.addcmul(square, mean, mean, value=-1).clamp_min_(0)  # rounding can undershoot
-            parameter.addcdiv_(gradient, variance.sqrt_().add_(self._eps), value=-lr)
+            parameter.addcdiv_(gradient.mul_(lr), variance.sqrt_().add_(self._eps), value=-1)
 
 
 OPTIMIZERS: dict[str, type[Adam | CentredRMSprop]] = {"adam": Adam, "rmsprop": CentredRMSprop}
 
 
-def clip_each_seed(gradients: Sequence[Tensor], max_norm: Tensor) -> None:
+def clip_each_seed(gradients: Sequence[Tensor], max_norm: float) -> None:
     """Scale each seed's gradient, in place, so that its norm over all the tensors is at most `max_norm`."""
-    norms = torch.linalg.vector_norm(gradients[0], dim=1, keepdim=True)
-    for gradient in gradients[1:]:
-        norms = (norms.square_() + torch.linalg.vector_norm(gradient, dim=1, keepdim=True).square_()).sqrt_()
-    excess = norms.clamp_min_(max_norm).div_(max_norm)
+    if is_host(gradients[0].device):  # where asking which seeds need it costs no wait
+        arrays = [gradient.numpy() for gradient in gradients]
+        excess = np.sqrt(sum(np.vecdot(array, array) for array in arrays)) / max_norm
+        for row in (excess > 1).nonzero()[0]:
+            for array in arrays:
+                array[row] *= 1 / excess[row]
+        return
+    norms = torch.stack([torch.linalg.vector_norm(gradient, dim=1) for gradient in gradients], 1)
+    shrinking = (max_norm / torch.linalg.vector_norm(norms, dim=1, keepdim=True)).clamp_max_(1)
     for gradient in gradients:
-        gradient.div_(excess)
+        gradient.mul_(shrinking)

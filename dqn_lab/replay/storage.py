@@ -90,8 +90,8 @@ class Storage(Stateful):
         slots = np.arange(first + lane, first + count, self.lanes) % self.capacity
         transitions = self.transitions[row]
         if len(waiting := slots[transitions["next_frame"][slots] == frame]):
-            last = np.empty_like(first_observation)
-            _stack_frames(self._frames[row], self._depths[row], frame, self.lanes, last)
+            last, finals = np.empty_like(first_observation), self._finals.observations[row]
+            _stack_frames(self._frames[row], self._depths[row], finals, np.array([frame]), self.lanes, last[None])
             transitions["next_frame"][waiting] = ~self._finals.keep(row, last, now=self.count)
             transitions["ending"][slots[-1]] = TRUNCATED
         self._frames[row, frame], self._depths[row, frame] = first_observation[-self._frames.shape[2] :], 0
@@ -146,11 +146,13 @@ def _add(
     capacity, frame_capacity = transitions.shape[1], frames.shape[1]
     size = frames.shape[2]
     deepest = observations.shape[2] // size - 1
+    by_frame = observations.reshape(seeds, lanes, deepest + 1, size)
     for seed in range(seeds):
         for lane in range(lanes):
             number, reward, ending = count + lane, rewards[seed, lane], endings[seed, lane]
             frame, next_frame = number % frame_capacity, (number + lanes) % frame_capacity
-            _copy(observations[seed, lane, -size:], frames[seed, next_frame])
+            for index in range(size):
+                frames[seed, next_frame, index] = by_frame[seed, lane, deepest, index]
             goes_on, is_terminal = ending in (RUNNING, LIFE_LOST), ending in (TERMINATED, LIFE_LOST)
             depths[seed, next_frame] = min(depths[seed, frame] + 1, deepest) if goes_on else 0
             if not goes_on:
@@ -185,32 +187,34 @@ def _gather(
     next_observations = np.empty_like(observations)
     actions = np.empty((seeds, size), np.int64)
     rewards, discounts = np.empty((seeds, size), np.float32), np.empty((seeds, size), np.float32)
+    newest, next_newest = np.empty(size, np.int64), np.empty(size, np.int64)
     for seed in range(seeds):
         for item in range(size):
             if not 0 <= slots[seed, item] < filled:
                 raise IndexError("the sampler drew a slot that holds no transition")
             stored = transitions[seed, slots[seed, item]]
-            actions[seed, item] = stored.action
+            actions[seed, item], newest[item], next_newest[item] = stored.action, stored.frame, stored.next_frame
             rewards[seed, item], discounts[seed, item] = stored.reward_sum, stored.discount
-            _stack_frames(frames[seed], depths[seed], stored.frame, lanes, observations[seed, item])
-            if stored.next_frame >= 0:
-                _stack_frames(frames[seed], depths[seed], stored.next_frame, lanes, next_observations[seed, item])
-            else:
-                _copy(finals[seed, ~stored.next_frame], next_observations[seed, item])
+        _stack_frames(frames[seed], depths[seed], finals[seed], newest, lanes, observations[seed])
+        _stack_frames(frames[seed], depths[seed], finals[seed], next_newest, lanes, next_observations[seed])
     return observations, actions, rewards, discounts, next_observations
 
 
 @compiled
-def _stack_frames(frames: np.ndarray, depths: np.ndarray, newest: int, lanes: int, stack: np.ndarray) -> None:
+def _stack_frames(
+    frames: np.ndarray, depths: np.ndarray, finals: np.ndarray, newest: np.ndarray, lanes: int, stacks: np.ndarray
+) -> None:
+    """One seed's `stacks`, [item, feature], from the places of their newest frames."""
     size = frames.shape[1]
-    _copy(frames[newest], stack[len(stack) - size :])
-    for back in range(1, len(stack) // size):
-        # A negative index wraps around the ring.
-        _copy(frames[newest - min(back, depths[newest]) * lanes], stack[len(stack) - (back + 1) * size :])
-
-
-@compiled
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    # Numba's slice assignment is several times slower than this loop, to run and to compile.
-    for index in range(len(source)):
-        destination[index] = source[index]
+    stack = stacks.shape[1] // size
+    by_frame = stacks.reshape(len(stacks), stack, size)
+    # Plain loops: Numba's slices cost more than copying a short row, and its slice assignment more than a long one.
+    for item, place in enumerate(newest):
+        if place < 0:
+            for index in range(stacks.shape[1]):
+                stacks[item, index] = finals[~place, index]
+            continue
+        for back in range(stack):
+            frame = place - min(back, depths[place]) * lanes if back else place  # a negative one wraps around the ring
+            for index in range(size):
+                by_frame[item, stack - 1 - back, index] = frames[frame, index]

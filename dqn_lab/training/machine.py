@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from dqn_lab.agent.heads import make_head
 from dqn_lab.agent.network import Network
-from dqn_lab.config.schema import Config
+from dqn_lab.agent.products import has_bf16
+from dqn_lab.config.schema import HEADS, Config
 from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError
 from dqn_lab.replay.samplers import make_sampler
@@ -25,12 +26,16 @@ _WORTH_A_GPU = 20_000_000
 
 
 def with_resolved_device(config: Config, task: Task) -> Config:
-    """The config with `auto` decided, from one seed's work alone, and a named GPU checked."""
+    """The config with `auto` decided, from one seed's work alone, and checked against what the device can do."""
     if config.device == "auto":
         is_large = footprint(config, task).multiplications >= _WORTH_A_GPU
-        return replace(config, device="cuda" if is_large and torch.cuda.is_available() else "cpu")
-    if config.device != "cpu" and int(config.device.partition(":")[2] or 0) >= (found := torch.cuda.device_count()):
+        config = replace(config, device="cuda" if is_large and torch.cuda.is_available() else "cpu")
+    elif config.device != "cpu" and int(config.device.partition(":")[2] or 0) >= (found := torch.cuda.device_count()):
         raise UserError(f"device={config.device}, but torch finds {found or 'no'} GPU(s) here. Use device=cpu.")
+    if config.train.precision == "bf16" and config.device == "cpu" and not has_bf16():
+        raise UserError("This CPU has no bfloat16 instructions, and would train slowly. Use train.precision=fp32.")
+    if config.cuda_graphs and config.algo.head not in HEADS:
+        raise UserError("cuda_graphs=true would skip the Python in a head of your own. Use cuda_graphs=false.")
     return config
 
 

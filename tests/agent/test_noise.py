@@ -45,15 +45,17 @@ def test_noise_has_the_papers_distribution(kind, mean_square):
     assert np.square(draws).mean() == pytest.approx(mean_square, abs=0.03)
 
 
-def test_sigma_starts_as_in_the_paper_and_its_gradient_is_the_means_times_the_noise():
+def test_sigma_starts_as_in_the_paper_and_its_gradient_is_autograds():
     agent = small_pack("algo=noisy").agent
     assert agent.policy_arrays(0)["torso.1.weight_sigma"] == pytest.approx(0.5 / np.sqrt(19))
-    drawn = agent.online.draw_tracked()["torso.0.bias"]
-    of_mean, of_sigma = agent.online.gradients(drawn, torch.ones_like(drawn))
-    named = agent.network.layout.unpack
-    noise = (drawn - named(agent.online.mean)["torso.0.bias"]) / named(agent.online.sigma)["torso.0.bias"]
-    assert of_mean.sum() == 19
-    torch.testing.assert_close(named(of_sigma)["torso.0.bias"], noise.detach())
+    observations, incoming = torch.rand(1, 5, 4), torch.rand(1, 5, 2, 1)
+    mean, sigma = (tensor.clone().requires_grad_() for tensor in agent.online.tensors)
+    noisy = agent.network.layout.unpack(mean + sigma * agent.noise.draw().clone())
+    expected = torch.autograd.grad(agent.network(noisy, observations), [mean, sigma], incoming)
+    agent.noise.stream.drawn = 0
+    agent.online.draw()
+    found = agent.online.gradients(agent.network(agent.online.tracked, observations), incoming)
+    torch.testing.assert_close(found, list(expected))
 
 
 def test_epsilon_greedy_explores_uniformly_at_the_given_rate():

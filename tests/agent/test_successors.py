@@ -78,8 +78,8 @@ def test_standardising_uses_each_seeds_own_running_statistics():
     while pack.clock.step < 90:
         seen.append(advance(pack, pack.clock.step + 1).environments.observations.copy())
     features = pack.agent.inputs.vector(np.concatenate(seen, axis=1))
-    assert features.mean(1).abs().max() < 1e-4
-    assert (features.std(1, correction=0) - 1).abs().max() < 1e-4
+    assert abs(features.mean(1)).max() < 1e-4
+    assert abs(features.std(1) - 1).max() < 1e-4
 
 
 @pytest.mark.parametrize("base", ["dqn", "rainbow"])

@@ -8,7 +8,6 @@ import torch
 from small import first_slots, small_pack
 from torch import nn
 
-from dqn_lab.agent.dense import dense, device_dense
 from dqn_lab.replay.storage import Batch
 
 
@@ -107,18 +106,6 @@ def test_the_loss_is_the_mean_of_weighted_losses():
     batch = first_slots(pack, 2)._replace(rewards=np.sqrt(np.float32([[1, 3]])))  # squared errors of 1 and 3
     pack.agent.learn(batch, np.float32([[1, 0.5]]), lr=0)
     assert pack.agent.take_metrics()[0]["train/loss"] == pytest.approx(1.25)
-
-
-@pytest.mark.parametrize("relu", [False, True])
-@pytest.mark.parametrize("outputs", [1, 5])
-def test_the_host_and_device_dense_layers_agree(relu, outputs):
-    source = torch.Generator().manual_seed(0)
-    shapes = [(2, 7, 3), (2, 3, 4), (2, 4, outputs), (2, 4), (2, outputs)]
-    arguments = [torch.randn(shape, generator=source).requires_grad_() for shape in shapes]
-    host, device = (each(arguments[0], arguments[1:3], arguments[3:], last_relu=relu) for each in (dense, device_dense))
-    torch.testing.assert_close(host, device)
-    incoming = torch.randn(host.shape, generator=source)
-    torch.testing.assert_close(*(torch.autograd.grad(result, arguments, incoming) for result in (host, device)))
 
 
 def test_a_hard_target_stands_still_until_it_is_copied():
