@@ -38,10 +38,19 @@ def iqm(*tasks: np.ndarray, axis: int = -1) -> Any:
 
 
 def estimate_iqm(tasks: Sequence[np.ndarray], *, resamples: int = RESAMPLES) -> Estimate:
-    value, sizes = iqm(*tasks), [task.shape[-1] for task in tasks]
+    return _estimate(tasks, iqm, resamples)
+
+
+def estimate_mean(scores: np.ndarray, *, resamples: int = RESAMPLES) -> Estimate:
+    """On one task."""
+    return _estimate([scores], np.mean, resamples)
+
+
+def _estimate(tasks: Sequence[np.ndarray], statistic: Callable[..., Any], resamples: int) -> Estimate:
+    value, sizes = statistic(*tasks, axis=-1), [task.shape[-1] for task in tasks]
     if (fewest := min(sizes)) < 2:
         return Estimate(value, value * np.nan, value * np.nan)
-    low, high, error = _bootstrap(tasks, iqm, resamples)
+    low, high, error = _bootstrap(tasks, statistic, resamples)
     # Student's interval. Over many tasks, only the middle half of the runs informs the error.
     freedom = max(fewest - 1, (sum(sizes) - len(sizes)) / 2)
     reach = stats.t.ppf(0.975, freedom) * error * np.sqrt(fewest / (fewest - 1))

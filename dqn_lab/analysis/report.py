@@ -3,11 +3,14 @@
 import base64
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dqn_lab.analysis.answer import answer
+from dqn_lab.analysis.claims.verdicts import judge_claims
 from dqn_lab.analysis.comparison import Comparison, compare
 from dqn_lab.analysis.figures.canvas import Picture, variant_styles
 from dqn_lab.analysis.figures.gallery import draw_figures, is_figure_name
@@ -19,6 +22,8 @@ from dqn_lab.analysis.terminal import show_comparison
 from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.files import replace_file
 
+_CLAIMS = "claims.csv"
+
 
 def compare_study(
     folders: Sequence[Path], out: Path | None = None, *, baseline: str | None = None, wandb: bool = False
@@ -28,16 +33,22 @@ def compare_study(
     Raises `UserError` if no run has a score.
     """
     comparison = compare(read_study(folders), baseline)
-    answers, tables = answer(comparison), result_tables(comparison)
+    claims = judge_claims(comparison)
+    comparison = replace(comparison, notes=comparison.notes + claims.notes)
+    answers, tables = answer(comparison) | claims.answers, result_tables(comparison) + claims.tables
     show_comparison(answers, comparison.notes, tables)
 
-    pictures = draw_figures(comparison)
+    pictures = claims.pictures + draw_figures(comparison)
     texts = {f"{name}.csv": to_csv(getattr(comparison, name)) for name in ("summary", "verdicts", "overall", "runs")}
     texts["summary.md"] = to_markdown(answers, comparison.notes, tables)
     texts["summary.tex"] = to_latex(tables)
     texts["report.html"] = _page(comparison, answers, tables, pictures)
+    if claims.rows:
+        texts[_CLAIMS] = to_csv(pd.DataFrame(claims.rows))
     out = out or folders[0] / "report"
     _write(out, texts, pictures)
+    for picture in claims.pictures:
+        print(f"Figure: {printable(str(out / picture.path))}")
     print(f"Report: {printable(str(out / 'report.html'))}")
 
     if wandb:
@@ -54,6 +65,8 @@ def _write(out: Path, texts: dict[str, str], pictures: list[Picture]) -> None:
         (out / "figures").mkdir(parents=True, exist_ok=True)
         for path, content in files.items():
             replace_file(path, content)
+        if _CLAIMS not in texts:
+            (out / _CLAIMS).unlink(missing_ok=True)
         for path in (out / "figures").iterdir():
             # An earlier comparison's figure would pass for one of this.
             if path not in files and path.suffix in (".png", ".pdf") and is_figure_name(path.stem):

@@ -11,7 +11,7 @@ from dqn_lab.errors import UserError, describe
 from dqn_lab.runs.folder import Run
 from dqn_lab.runs.record import Record
 
-_CURVES = ("eval/return", "eval/q_start", "eval/q_bias", "train/epsilon", "train/sigma", "time/elapsed")
+_CURVES = ("eval/return", "eval/q_start", "eval/q_bias", "train/return", "train/epsilon", "train/sigma", "time/elapsed")
 
 
 class Curve(NamedTuple):
@@ -41,6 +41,13 @@ class Result:
     def counts(self) -> bool:
         """Whether the outcome is the variant's own doing. Other runs are missing, and have no score."""
         return self.status in ("finished", "diverged")
+
+    @property
+    def start_distribution(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The returns that a distributional head expects from the start, and their probabilities."""
+        learned = (self.record and self.record.start_distribution) or {}
+        atoms, probabilities = (np.array(learned.get(key, [])) for key in ("atoms", "probabilities"))
+        return (atoms, probabilities) if len(atoms) == len(probabilities) > 1 else None
 
     @property
     def code(self) -> str:

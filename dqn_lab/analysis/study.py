@@ -42,6 +42,10 @@ class Group:
     def switches(self) -> dict[str, bool]:
         return switches(self.results[0].config)
 
+    def finished(self, *keys: str) -> list[Result]:
+        """The runs that finished, and have these curves."""
+        return [result for result in self.results if result.status == "finished" and result.curves.keys() >= set(keys)]
+
 
 @dataclass(frozen=True)
 class Study:

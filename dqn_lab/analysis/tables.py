@@ -114,8 +114,12 @@ def _verdict_text(row: dict[Any, Any]) -> str:
         needed = float(f"{row['seeds_needed']:.2g}")
         details.append(f"needs >{_MOST_SEEDS:,} seeds" if needed > _MOST_SEEDS else f"needs ~{needed:,.0f} seeds")
     elif not math.isnan(row["p_adjusted"]):
-        details.append("p<0.001" if row["p_adjusted"] < 0.001 else f"p={row['p_adjusted']:.3f}")
+        details.append(p_text(row["p_adjusted"]))
     return f"{row['verdict']} ({', '.join(details)})"
+
+
+def p_text(p_value: float) -> str:
+    return "p<0.001" if p_value < 0.001 else f"p={p_value:.3f}"
 
 
 def gap_text(difference: float) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import hydra
 from hydra.core.plugins import Plugins
@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> int:
         return 0
     if isinstance(asked[0], DictConfig):
         return int(not _train_here(asked[0], command))
-    return int(not _sweep(asked[0], command))
+    return int(not _sweep(cast("list[Sweep]", asked), command))
 
 
 def _compose(arguments: list[str]) -> "list[DictConfig | Sweep]":
@@ -64,19 +64,24 @@ def _train_here(composed: DictConfig, command: list[str]) -> bool:
     return launch(entries, options.launch, command=command)
 
 
-def _sweep(sweep: "Sweep", command: list[str]) -> bool:
-    options = options_from(sweep.launcher.composed)
+def _sweep(sweeps: "list[Sweep]", command: list[str]) -> bool:
+    launcher = sweeps[0].launcher
+    options = options_from(launcher.composed)
     if options.search.trials:
+        if len(sweeps) > 1:
+            raise UserError(f"search.trials searches one grid, and hydra.sweeper.grids lists {len(sweeps)}.")
+
         from dqn_lab.sweep.search import Search
 
-        return Search(sweep, options, command).run()
+        return Search(sweeps[0], options, command).run()
 
+    from dqn_lab.sweep.grid import configs_of
     from dqn_lab.sweep.study import entries_for
 
-    entries = entries_for(sweep.grid())
+    entries = entries_for(configs_of(sweeps))
 
     from dqn_lab.sweep.launch import compare_afterwards, launch
 
-    is_finished = launch(entries, options.launch, command=command, launcher=sweep.launcher)
+    is_finished = launch(entries, options.launch, command=command, launcher=launcher)
     compare_afterwards(entries, options.launch)
     return is_finished

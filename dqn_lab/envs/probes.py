@@ -11,11 +11,11 @@ from gymnasium.spaces import Box, Discrete
 
 
 class Probe(gym.Env[np.ndarray, int]):
-    """A few states, seen one-hot, and two actions."""
+    """A few states, seen one-hot."""
 
-    def __init__(self, states: int, reward: float) -> None:
+    def __init__(self, states: int, reward: float, actions: int = 2) -> None:
         self.observation_space = Box(0, 1, (states,), np.float32)
-        self.action_space = Discrete(2)  # type: ignore[assignment]
+        self.action_space = Discrete(actions)  # type: ignore[assignment]
         self.reward = reward
         self.position = 0
         self._one_hot = np.eye(states, dtype=np.float32)

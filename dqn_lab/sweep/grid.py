@@ -35,23 +35,24 @@ class Sweep:
         seeds = seed_values(swept.pop("seed")) if "seed" in swept else None
         return cls(launcher, fixed, list(swept.values()), seeds)
 
-    def grid(self) -> Iterator[Config]:
-        """Every combination, once for each seed."""
+    def count_runs(self) -> int:
         for override in self.varied:
             if not override.is_discrete_sweep():
                 raise UserError(f"{override.input_line} has no end of values. To search it, add search.trials=N.")
-        self.require_within_limit(math.prod(map(size, self.varied)))
+        return math.prod(map(size, self.varied)) * self.count_seeds()
+
+    def count_seeds(self) -> int:
+        seeds = self.seeds or self.launcher.composed.get("seed")
+        return len(seeds) if isinstance(seeds, Sequence) else 1
+
+    def grid(self) -> Iterator[Config]:
+        """Every combination, once for each seed."""
         choices = [[f"{each.get_key_element()}={value}" for value in values(each)] for each in self.varied]
         for point in itertools.product(*choices):
             yield from self.configs(point)
 
     def configs(self, point: Sequence[str]) -> list[Config]:
         return configs_from(self._compose(point))
-
-    def require_within_limit(self, points: int) -> None:
-        seeds = self.seeds or self.launcher.composed.get("seed")
-        if (runs := points * (len(seeds) if isinstance(seeds, Sequence) else 1)) > MAX_RUNS:
-            raise UserError(f"This sweep has {runs:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
 
     def _compose(self, point: Sequence[str]) -> DictConfig:
         loader, master = self.launcher.context.config_loader, self.launcher.composed
@@ -60,6 +61,17 @@ class Sweep:
             if self.seeds is not None:
                 composed.seed = self.seeds
         return composed
+
+
+def configs_of(sweeps: Sequence[Sweep]) -> Iterator[Config]:
+    require_within_limit(sum(sweep.count_runs() for sweep in sweeps))
+    for sweep in sweeps:
+        yield from sweep.grid()
+
+
+def require_within_limit(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise UserError(f"This sweep has {runs:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
 
 
 def size(override: Override) -> int:

@@ -15,7 +15,7 @@ from dqn_lab.config.schema import Config
 from dqn_lab.errors import UserError
 from dqn_lab.runs.files import replace_file, writing_to
 from dqn_lab.runs.record import Record
-from dqn_lab.sweep.grid import Sweep, values
+from dqn_lab.sweep.grid import Sweep, require_within_limit, values
 from dqn_lab.sweep.journal import JOURNAL, Journal, Trial
 from dqn_lab.sweep.launch import launch
 from dqn_lab.sweep.study import Entry, entries_for, naming_out, new_study_path
@@ -35,7 +35,7 @@ class Search:
             raise UserError('search.trials has nothing to search. Add, say, "train.lr=tag(log,interval(1e-4,1e-2))".')
         self._sweep, self._options = sweep, options
         self._budget = options.search.trials or 0
-        sweep.require_within_limit(self._budget)
+        require_within_limit(self._budget * sweep.count_seeds())
         self._space = {override.get_key_element(): _distribution(override) for override in sweep.varied}
         self._folder = Path(str(sweep.launcher.composed.out or new_study_path())).expanduser()
         self._entries: dict[int, list[Entry]] = {}  # by trial

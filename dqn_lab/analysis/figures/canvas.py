@@ -9,7 +9,10 @@ from itertools import cycle, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -56,6 +59,9 @@ class Style(NamedTuple):
         return {"color": self.colour, "linestyle": self.dashes}
 
 
+BASELINE = Style(_COLOURS[0], "-")
+
+
 class Drawing(NamedTuple):
     name: str
     title: str
@@ -80,7 +86,13 @@ class Picture:
 def variant_styles(variants: Sequence[str]) -> dict[str, Style]:
     """The baseline, which comes first, has black to itself. Colours come round again with other dashes."""
     others = cycle(Style(colour, dashes) for dashes, colour in product(_DASHES, _COLOURS[1:]))
-    return {variants[0]: Style(_COLOURS[0], "-"), **dict(zip(variants[1:], others, strict=False))}
+    return {variants[0]: BASELINE, **dict(zip(variants[1:], others, strict=False))}
+
+
+def ordered_styles(names: Sequence[str]) -> dict[str, Style]:
+    """From light to dark, for the rising values of one setting."""
+    shades = colormaps["viridis"](np.linspace(0.8, 0.15, len(names)))
+    return {name: Style(to_hex(shade), "-") for name, shade in zip(names, shades, strict=True)}
 
 
 class Canvas:
@@ -100,15 +112,19 @@ class Canvas:
         return [group for group in self.comparison.study.groups if group.variant in self.lined]
 
     def legend(self, figure: Figure, variants: Iterable[str]) -> None:
-        """Below the panels, which keep their size."""
         shown = set(variants)
-        labels = {variant: wrapped(variant, 44) for variant in self.comparison.variants if variant in shown}
-        width, height = text_size(labels.values())
-        columns = max(1, min(len(labels), int(figure.get_figwidth() / (width + 0.6))))
-        rows = math.ceil(len(labels) / columns)
-        figure.set_figheight(figure.get_figheight() + rows * height + 0.1)
-        handles = [Line2D([], [], linewidth=2.2, **self.styles[variant].line) for variant in labels]
-        figure.legend(handles, labels.values(), loc="outside lower center", ncols=math.ceil(len(labels) / rows))
+        legend_below(figure, {variant: style for variant, style in self.styles.items() if variant in shown})
+
+
+def legend_below(figure: Figure, styles: dict[str, Style]) -> None:
+    """The panels keep their size."""
+    labels = [wrapped(name, 44) for name in styles]
+    width, height = text_size(labels)
+    columns = max(1, min(len(labels), int(figure.get_figwidth() / (width + 0.6))))
+    rows = math.ceil(len(labels) / columns)
+    figure.set_figheight(figure.get_figheight() + rows * height + 0.1)
+    handles = [Line2D([], [], linewidth=2.2, **style.line) for style in styles.values()]
+    figure.legend(handles, labels, loc="outside lower center", ncols=math.ceil(len(labels) / rows))
 
 
 def panels(

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from dqn_lab.analysis.estimates import iqm
 from dqn_lab.analysis.figures.canvas import GREY, Canvas, Drawing, panels, steps_axis
 from dqn_lab.analysis.figures.learning import common_steps
-from dqn_lab.analysis.results import Curve, Result
+from dqn_lab.analysis.results import Curve
 from dqn_lab.analysis.study import Group
 
 _EXPLORATION = {"train/epsilon": "ε", "train/sigma": "mean |σ|"}
@@ -21,7 +21,7 @@ def values(canvas: Canvas) -> Iterator[Drawing]:
     figure, axes = panels([env for env in tasks for _ in range(2)], columns=2)
     for groups, left, right in zip(tasks.values(), axes[::2], axes[1::2], strict=True):
         for group in groups:
-            results = _finished(group, "eval/q_start", "eval/q_bias")
+            results = group.finished("eval/q_start", "eval/q_bias")
             predicted, bias = (
                 np.array([result.curves[key].values[-1] for result in results])
                 for key in ("eval/q_start", "eval/q_bias")
@@ -84,29 +84,20 @@ def distributions(canvas: Canvas) -> Iterator[Drawing]:
 
 
 def _densities(group: Group) -> list[tuple[np.ndarray, np.ndarray]]:
-    densities = []
-    for result in _finished(group):
-        learned = (result.record and result.record.start_distribution) or {}
-        atoms, probabilities = (np.array(learned.get(key, [])) for key in ("atoms", "probabilities"))
-        if len(atoms) == len(probabilities) > 1:
-            densities.append((atoms, probabilities / np.gradient(atoms)))
-    return densities
-
-
-def _finished(group: Group, *keys: str) -> list[Result]:
-    return [result for result in group.results if result.status == "finished" and result.curves.keys() >= set(keys)]
+    learned = filter(None, (result.start_distribution for result in group.finished()))
+    return [(atoms, probabilities / np.gradient(atoms)) for atoms, probabilities in learned]
 
 
 def _having(canvas: Canvas, *keys: str) -> dict[str, list[Group]]:
     tasks: dict[str, list[Group]] = {}
     for group in canvas.lined_groups():
-        if _finished(group, *keys):
+        if group.finished(*keys):
             tasks.setdefault(group.env, []).append(group)
     return tasks
 
 
 def _draw_iqm(canvas: Canvas, panel: Axes, group: Group, key: str) -> None:
-    curves: list[Curve] = [result.curves[key] for result in _finished(group, key)]
+    curves: list[Curve] = [result.curves[key] for result in group.finished(key)]
     steps = common_steps(curves)
     heights = iqm(np.transpose([curve.at(steps) for curve in curves if curve.steps[0] < steps[-1] or len(steps) == 1]))
     panel.plot(steps, heights, marker="o" if len(steps) == 1 else "", **canvas.styles[group.variant].line)

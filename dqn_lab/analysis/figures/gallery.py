@@ -40,5 +40,5 @@ def house_style() -> Iterator[None]:
 def is_figure_name(name: str) -> bool:
     """Whether some comparison could have drawn a figure of this name."""
     return name in {draw.__name__ for draw in _FIGURES} or bool(
-        re.fullmatch(r"learning_by_(variant|time)|sensitivity-\w+", name)
+        re.fullmatch(r"learning_by_(variant|time)|(sensitivity|claim)-\w+", name)
     )
