@@ -17,6 +17,7 @@ from dqn_lab.analysis.claims.evidence import Evidence
 from dqn_lab.analysis.claims.exploration import exploration
 from dqn_lab.analysis.claims.findings import (
     HOLDS,
+    MIXED,
     NOT_SHOWN,
     PARTLY,
     REVERSED,
@@ -76,6 +77,7 @@ def test_a_verdict_needs_enough_seeds_and_must_survive_the_other_questions():
     for questions, verdict in [
         ([clear, wrong._replace(role="side")], HOLDS),
         ([clear, none], PARTLY),
+        ([clear, wrong], MIXED),
         ([wrong, none], NOT_SHOWN),
         ([wrong], REVERSED),
         ([clear, few], TOO_FEW),
@@ -181,7 +183,7 @@ def test_the_ablation_tests_each_variant_against_its_own_baseline_on_each_task()
             for scope in ("all tasks", "Acrobot-v1", "CartPole-v1")
         },
     }
-    assert claims.answers["Experiment ablation"][-1].endswith(f"on 2 task(s)”: {PARTLY}.")
+    assert claims.answers["Experiment ablation"][-1].endswith(f"on 2 task(s)”: {MIXED}.")
     assert [picture.name for picture in claims.pictures] == ["claim-ablation"]
 
 

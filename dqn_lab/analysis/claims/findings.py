@@ -11,7 +11,8 @@ from dqn_lab.analysis.comparison import TOO_FEW
 from dqn_lab.analysis.significance import ALPHA, Contrast, compare_with_baseline
 from dqn_lab.analysis.tables import Table
 
-HOLDS, PARTLY, NOT_SHOWN, REVERSED = "holds", "holds in part", "not shown", "the opposite holds"
+HOLDS, NOT_SHOWN, REVERSED = "holds", "not shown", "the opposite holds"
+PARTLY, MIXED = "holds in part", "holds in part, and in part the opposite holds"
 
 
 class Question(NamedTuple):
@@ -78,7 +79,11 @@ def overall_verdict(findings: Sequence[Finding]) -> str:
     core = {finding.verdict for finding in findings if finding.role == "core"}
     if len(core) == 1:
         return core.pop()
-    return TOO_FEW if TOO_FEW in core else PARTLY if HOLDS in core else NOT_SHOWN
+    if TOO_FEW in core:
+        return TOO_FEW
+    if HOLDS in core:
+        return MIXED if REVERSED in core else PARTLY
+    return NOT_SHOWN
 
 
 def _finding(question: Question, difference: float, reach: float, p_adjusted: float) -> Finding:
