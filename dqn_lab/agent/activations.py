@@ -24,6 +24,22 @@ def add_bias(products: np.ndarray, biases: np.ndarray, relu: bool) -> None:
 
 
 @compiled
+def one_item_through(inputs: np.ndarray, matrices: np.ndarray, biases: np.ndarray, relu: bool) -> np.ndarray:
+    """The product as well, for a batch of one, where a call to BLAS costs more than the arithmetic."""
+    seeds, features, units = matrices.shape
+    products = np.zeros((seeds, 1, units), np.float32)
+    for seed in range(seeds):
+        matrix, sums = np.ascontiguousarray(matrices[seed]), products[seed, 0]
+        for feature in range(features):
+            value = inputs[seed, 0, feature]
+            if value != 0:  # after a ReLU, half are
+                for unit in range(units):
+                    sums[unit] += value * matrix[feature, unit]
+    add_bias(products, biases, relu)
+    return products
+
+
+@compiled
 def back_through_bias(gradient: np.ndarray, outputs: np.ndarray, relu: bool, of_biases: np.ndarray) -> None:
     """Turn the outputs' gradient into the products', in place, and write the biases'."""
     seeds, batch, units = gradient.shape

@@ -75,7 +75,12 @@ class Agent(Stateful):
         """One step down the mean of `loss_weights` × each item's loss."""
         self._given.update(batch._asdict(), loss_weights=loss_weights)
         self.optimizer.prepare(lr)
-        assessment = self._update()
+        # The moments of dead units decay into denormal numbers, which are slow. Other threads would not flush them.
+        torch.set_flush_denormal(self._config.threads == 1)
+        try:
+            assessment = self._update()
+        finally:
+            torch.set_flush_denormal(False)
         self.means.add(assessment.statistics)
         return assessment
 

@@ -8,7 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from dqn_lab.agent.activations import NORM_EPS, add_bias, back_through_bias, back_through_norm, norm_and_relu
+from dqn_lab.agent.activations import (
+    NORM_EPS,
+    add_bias,
+    back_through_bias,
+    back_through_norm,
+    norm_and_relu,
+    one_item_through,
+)
 from dqn_lab.agent.layout import Array, NamedWeights, Tracked
 from dqn_lab.agent.products import is_worth_bf16, product
 
@@ -50,13 +57,15 @@ class Layer:
 
     def forward(self, weights: NamedWeights, inputs: np.ndarray) -> tuple[np.ndarray, tuple[Array, ...]]:
         """The outputs, and what `backward` needs."""
-        factors: tuple[Array, Array] = inputs, self.matrix(weights)
-        if self._bf16 and self._uses_bf16(inputs):
-            factors = _rounded(inputs), _rounded(factors[1])
-            outputs = torch.bmm(*factors).float().numpy()
+        matrix, bias, relu = self.matrix(weights), weights[self.bias], self.relu and not self.normed
+        factors: tuple[Array, Array] = inputs, matrix
+        if inputs.shape[1] == 1:
+            outputs = one_item_through(inputs, matrix, bias, relu)
+        elif self._bf16 and self._uses_bf16(inputs):
+            factors = _rounded(inputs), _rounded(matrix)
+            add_bias(outputs := torch.bmm(*factors).float().numpy(), bias, relu)
         else:
-            outputs = product(*factors)
-        add_bias(outputs, weights[self.bias], self.relu and not self.normed)
+            add_bias(outputs := product(inputs, matrix), bias, relu)
         if not self.normed:
             return outputs, (*factors, outputs)
         activations, scales = norm_and_relu(outputs, weights[self._gain], weights[self._shift])

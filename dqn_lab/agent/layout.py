@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import Variable
 
 from dqn_lab.agent.transfer import is_host
 
@@ -50,12 +51,15 @@ class Tracked(dict[str, Array]):
         self.anchor = torch.zeros((), requires_grad=True)
         tensors, places = layout.unpack(flat), layout.unpack(self.gradient)
         leaves = {name: tensors[name].detach().requires_grad_() for name in for_autograd}
-        self._wanted, self._places = [*leaves.values(), self.anchor], [places[name] for name in leaves]
+        self._wanted, self._places = (*leaves.values(), self.anchor), [places[name] for name in leaves]
         super().__init__({**layout.views(flat), **leaves})
 
     def differentiate(self, losses: Tensor, loss_weights: Tensor) -> Tensor:
         """The gradient of the sum of `loss_weights * losses`, valid until the next call."""
-        found = torch.autograd.grad(losses, self._wanted, loss_weights, allow_unused=True)
+        # `torch.autograd.grad`, less its checks, which import SymPy and then cost as much as a small layer.
+        found = Variable._execution_engine.run_backward(
+            (losses,), (loss_weights,), False, False, self._wanted, allow_unreachable=True, accumulate_grad=False
+        )
         for place, gradient in zip(self._places, found, strict=False):
             place.zero_() if gradient is None else place.copy_(gradient)
         return self.gradient

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info
 _SMALL_PRODUCT = 1_000_000
 _HAS_SMALL_KERNELS = {"SkylakeX", "Cooperlake", "SapphireRapids"}
 _FEWEST_ROWS = 4  # in a block
+_LOPSIDED = 8
 _WORTH_ALIGNING = 200_000  # multiplications
 
 
@@ -24,9 +25,12 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
         # NumPy has no fast path for a product whose inner size is 1.
         result: np.ndarray = np.multiply(left, right, out) if inner == 1 else np.matmul(left, right, out)
         return result
+    is_transposed = right.strides[2] != right.itemsize
+    if is_transposed and out is None and columns >= _LOPSIDED * rows:  # BLAS would transpose the larger matrix
+        return np.ascontiguousarray(product(right.mT, np.ascontiguousarray(left.mT)).mT)
     if out is None:
         out = torch.empty(seeds, rows, columns, dtype=torch.float32).numpy()  # on a cache line, unlike NumPy's
-    blocks = _blocks(rows, inner * columns) if right.strides[2] == right.itemsize else 1
+    blocks = 1 if is_transposed else _blocks(rows, inner * columns)
     np.matmul(left.reshape(seeds, blocks, -1, inner), right[:, None], out.reshape(seeds, blocks, -1, columns))
     return out
 
