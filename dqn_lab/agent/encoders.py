@@ -155,10 +155,6 @@ def make_encoder(config: NetworkConfig, inputs: Inputs, device: torch.device, *,
     name = task.default_torso if config.torso == "auto" else config.torso
     if name == "mlp":
         return Encoder(inputs)
-    if name in TORSOS and not task.image:
-        raise UserError(f"network={name} is convolutional, and this task has no image. Use network=mlp.")
-    if config.standardize and task.image and task.features == task.image.stop - task.image.start:
-        raise UserError("network.standardize is for features that are no image, and this task has none.")
 
     def make(shape: tuple[int, ...]) -> nn.Module:
         return (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -64,7 +65,9 @@ class Network:
         seeds, batch = features.shape[:2]
         if fractions is None:  # the same for every item, so they are embedded once
             fractions = midpoints(self._head.width, self._frequencies.device).expand(seeds, 1, -1)
-        cosines = (fractions[..., None] * self._frequencies).cos().flatten(1, 2)
+        angles = (fractions[..., None] * self._frequencies).flatten(1, 2)
+        in_numpy = isinstance(weights[self.embedding[0].weight], np.ndarray)  # whose cosine is three times as fast
+        cosines = np.cos(angles.numpy()) if in_numpy else angles.cos()
         embedded = torch.as_tensor(dense(self.embedding, weights, cosines)).reshape(*fractions.shape, -1)
         outputs = self._streams(weights, (torch.as_tensor(features)[:, :, None] * embedded).flatten(1, 2))
         return torch.as_tensor(outputs).reshape(seeds, batch, -1, self._actions).mT.contiguous()

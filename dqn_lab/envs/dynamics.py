@@ -8,15 +8,8 @@ from math import cos, pi, sin
 import numpy as np
 
 from dqn_lab.compiled import compiled
+from dqn_lab.envs.classic import ACROBOT, CARTPOLE
 from dqn_lab.envs.outcome import RUNNING, TERMINATED, TRUNCATED
-
-CARTPOLE, ACROBOT, MOUNTAIN_CAR = range(3)
-
-BY_ENTRY_POINT = {
-    "gymnasium.envs.classic_control.cartpole:CartPoleEnv": CARTPOLE,
-    "gymnasium.envs.classic_control.acrobot:AcrobotEnv": ACROBOT,
-    "gymnasium.envs.classic_control.mountain_car:MountainCarEnv": MOUNTAIN_CAR,
-}
 
 STATE_SIZE = 4
 _GRAVITY = 9.8

@@ -10,9 +10,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
 
-from dqn_lab.config.schema import Config, EnvConfig
+from dqn_lab.config.schema import TORSOS, Config, EnvConfig
 from dqn_lab.envs.adapters import Env, adapted, require_match
-from dqn_lab.envs.dynamics import BY_ENTRY_POINT
+from dqn_lab.envs.classic import has_compiled_dynamics
 from dqn_lab.envs.stray_randomness import PrivateGlobals
 from dqn_lab.envs.suites import ATARI_STACK, is_atari, make_in_suite, register_suite
 from dqn_lab.envs.task import Task, count_actions, describe_observations
@@ -137,14 +137,16 @@ def suited_to(config: Config, task: Task) -> Config:
     if not has_compiled_dynamics(env, task):
         env = replace(env, dynamics="gymnasium")
     torso = task.default_torso if config.network.torso == "auto" else config.network.torso
+    if torso != "mlp":
+        _require_inputs_for_torso(config, task, torso)
     return replace(config, env=env, network=replace(config.network, torso=torso))
 
 
-def has_compiled_dynamics(config: EnvConfig, task: Task) -> bool:
-    """Whether the task is one that `dynamics.py` knows, with nothing changed."""
-    spec = gym.spec(config.id.rpartition(":")[2])
-    is_changed = config.kwargs or config.wrappers or spec.kwargs or spec.additional_wrappers or task.stack > 1
-    return str(spec.entry_point) in BY_ENTRY_POINT and bool(spec.max_episode_steps) and not is_changed
+def _require_inputs_for_torso(config: Config, task: Task, torso: str) -> None:
+    if torso in TORSOS and not task.image:
+        raise UserError(f"network={torso} is convolutional, and this task has no image. Use network=mlp.")
+    if config.network.standardize and task.image and task.features == task.image.stop - task.image.start:
+        raise UserError("network.standardize is for features that are no image, and this task has none.")
 
 
 def entry_module(config: EnvConfig) -> str:

@@ -64,7 +64,7 @@ def _time_ours(work: Workload, line: str) -> Timing:
         _run([sys.executable, "-m", "dqn_lab", "train", *overrides, f"out={out}"])
         runs = find_runs(Path(out))
         lines, pack = {line["step"]: line for line in runs[-1].metrics()}, runs[-1].record().sittings[0].pack
-    first, last = lines[work.untimed_steps], lines[max(lines)]
+    first, last = lines[work.untimed_steps], lines[work.untimed_steps + work.timed_steps]
     return Timing(len(pack), *(last[key] - first[key] for key in ("step", "train/updates", "time/elapsed")))
 
 

@@ -22,13 +22,14 @@ class Workload:
 
     @property
     def overrides(self) -> list[str]:
+        """One update longer than the timed part, which keeps the final evaluation out of it."""
         return (
             f"env={self.env} env.id={self.env_id} algo={self.algo} seed={_list(range(self.seeds))} "
             f"network.hidden={_list(self.hidden)} network.layer_norm=false train.tau=1 train.every={self.every} "
             f"train.batch_size={self.batch_size} train.target_every={self.target_every} train.warmup={self.warmup} "
-            f"train.steps={self.untimed_steps + self.timed_steps} env.num_envs={self.num_envs} "
-            f"buffer.capacity={self.capacity} eval.every=0 eval.episodes=1 eval.max_steps=500 log.every=1000 "
-            f"device={self.device}"
+            f"train.steps={self.untimed_steps + self.timed_steps + self.every} "
+            f"buffer.capacity={self.capacity} eval.every=0 eval.episodes=1 eval.max_steps=1 log.every=1000 "
+            f"env.num_envs={self.num_envs} device={self.device}"
         ).split()
 
 
