@@ -1,6 +1,5 @@
 """The one agent. Every variant is a choice of its parts."""
 
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -21,6 +20,8 @@ from dqn_lab.envs.outcome import Outcome
 from dqn_lab.envs.task import Task
 from dqn_lab.replay.storage import Batch
 from dqn_lab.state import State, Stateful
+
+_DENORMAL = 5e-324
 
 
 class Agent(Stateful):
@@ -49,12 +50,11 @@ class Agent(Stateful):
         self.means = RunningMeans(len(seeds), self._device)
         self._no_values = np.zeros((len(seeds), config.env.num_envs, task.actions), np.float32)
 
-        # A graph reads its inputs from here.
-        self._given: dict[str, np.ndarray] = {}
-        self._values: Callable[[], Tensor] = self._device_values
-        self._update: Callable[[], Assessment] = self._descend
+        self._given: dict[str, np.ndarray] = {}  # a graph reads its inputs from here
+        self._acting_graph = self._learning_graph = None
         if config.cuda_graphs and not self._on_host:
-            self._values, self._update = Graphed(self._values, self._device), Graphed(self._update, self._device)
+            self._acting_graph = Graphed(self._device_values, self._device)
+            self._learning_graph = Graphed(self._descend, self._device)
 
     def act(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
         """[seed, lane, feature] to actions [seed, lane]."""
@@ -64,7 +64,7 @@ class Agent(Stateful):
             values = self.head.host_values(self.network(self.online.draw(), observations))
         else:
             self._given["seen"] = observations
-            values = self._values().cpu().numpy()
+            values = (self._acting_graph or self._device_values)().cpu().numpy()
         return self.exploration.choose(self.inputs.masked(values, observations), epsilon)
 
     def observe(self, outcome: Outcome) -> None:
@@ -76,11 +76,12 @@ class Agent(Stateful):
         self._given.update(batch._asdict(), loss_weights=loss_weights)
         self.optimizer.prepare(lr)
         # The moments of dead units decay into denormal numbers, which are slow. Other threads would not flush them.
+        was_flushing = _DENORMAL * 2 == 0
         torch.set_flush_denormal(self._config.threads == 1)
         try:
-            assessment = self._update()
+            assessment = (self._learning_graph or self._descend)()
         finally:
-            torch.set_flush_denormal(False)
+            torch.set_flush_denormal(was_flushing)
         self.means.add(assessment.statistics)
         return assessment
 

@@ -17,7 +17,7 @@ from dqn_lab.agent.activations import (
     one_item_through,
 )
 from dqn_lab.agent.layout import Array, NamedWeights, Tracked
-from dqn_lab.agent.products import is_worth_bf16, product
+from dqn_lab.agent.products import bf16_product, is_worth_bf16, product
 
 
 class Layer:
@@ -63,7 +63,7 @@ class Layer:
             outputs = one_item_through(inputs, matrix, bias, relu)
         elif self._bf16 and self._uses_bf16(inputs):
             factors = _rounded(inputs), _rounded(matrix)
-            add_bias(outputs := torch.bmm(*factors).float().numpy(), bias, relu)
+            add_bias(outputs := bf16_product(*factors).float().numpy(), bias, relu)
         else:
             add_bias(outputs := product(inputs, matrix), bias, relu)
         if not self.normed:
@@ -82,8 +82,8 @@ class Layer:
             product(inputs.mT, gradient, self.matrix(of))
             return product(gradient, matrix.mT) if go_on else None
         rounded = _rounded(gradient)
-        torch.from_numpy(self.matrix(of)).copy_(torch.bmm(inputs.mT, rounded))
-        return torch.bmm(rounded, matrix.mT).float().numpy() if go_on else None
+        torch.from_numpy(self.matrix(of)).copy_(bf16_product(inputs.mT, rounded))
+        return bf16_product(rounded, matrix.mT).float().numpy() if go_on else None
 
     def _uses_bf16(self, inputs: Array) -> bool:
         return self._bf16 and is_worth_bf16(inputs.shape[1], self.inputs, self.outputs)

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import torch
 from threadpoolctl import threadpool_info
+from torch import Tensor
 
 # Under AVX-512, OpenBLAS multiplies in place up to this many multiplications, and first copies both matrices above it.
 _SMALL_PRODUCT = 1_000_000
@@ -33,6 +34,14 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
     blocks = 1 if is_transposed else _blocks(rows, inner * columns)
     np.matmul(left.reshape(seeds, blocks, -1, inner), right[:, None], out.reshape(seeds, blocks, -1, columns))
     return out
+
+
+def bf16_product(left: Tensor, right: Tensor) -> Tensor:
+    """The same for bfloat16 tensors, through oneDNN, which sums in float32."""
+    if torch.get_num_threads() == 1:
+        return torch.bmm(left, right)
+    # Threads would share out the sums by the size of the pack.
+    return torch.stack([torch.mm(*factors) for factors in zip(left, right, strict=True)])
 
 
 def is_worth_bf16(rows: int, inner: int, columns: int) -> bool:

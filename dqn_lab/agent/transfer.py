@@ -1,5 +1,6 @@
 """Getting the host's arrays to a GPU without waiting for it, and replaying work there as a CUDA graph."""
 
+import gc
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Generic, TypeVar
@@ -86,6 +87,7 @@ def rehearse(work: Callable[[], Result], device: torch.device) -> Result:
 
 def capture(work: Callable[[], Result], device: torch.device) -> tuple[Callable[[], None], Result]:
     """Record the work without doing it. The result's tensors are filled by each replay."""
+    gc.collect()  # an earlier pack's graph that was freed during the capture would spoil it
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
     with torch.cuda.device(device), torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
         result = work()

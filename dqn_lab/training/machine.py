@@ -102,6 +102,9 @@ def repeatable_arithmetic(config: Config) -> Iterator[None]:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with this
             stack.callback(torch.use_deterministic_algorithms, torch.are_deterministic_algorithms_enabled())
             torch.use_deterministic_algorithms(True)
+            filling: Any = torch.utils.deterministic  # or each empty tensor would first be filled with NaN
+            stack.callback(setattr, filling, "fill_uninitialized_memory", filling.fill_uninitialized_memory)
+            filling.fill_uninitialized_memory = False
             stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))
         yield
 

@@ -11,10 +11,11 @@ from rich.table import Table
 from workloads import ATARI, LIGHT, RAINBOW
 
 OURS = ["cuda_graphs=false", "cuda_graphs=true", "cuda_graphs=true env.dynamics=gymnasium"]
+BF16 = "cuda_graphs=true train.precision=bf16"
 
 RACES = {
     "light, 128 seeds": (replace(LIGHT, seeds=128), OURS, ["SB3", "Rejax-CUDA"]),
-    "atari": (replace(ATARI, untimed_steps=3000, timed_steps=10_000), OURS[:2], ["SB3"]),
+    "atari": (replace(ATARI, untimed_steps=3000, timed_steps=10_000), [*OURS[:2], BF16], ["SB3"]),
     **{f"rainbow, {seeds} seed(s)": (replace(RAINBOW, seeds=seeds), OURS[:2], []) for seeds in (1, 8, 32, 128)},
 }
 
@@ -27,7 +28,7 @@ def main() -> None:
         print("Skipped: torch finds no GPU here.")
         return
 
-    columns = "Workload", "System", "Steps/s", "Range", "Untimed s", "Timed s", "Ours ÷ theirs"
+    columns = "Workload", "System", "Steps/s", "Range", "Untimed s", "s for all seeds, at that speed", "Ours ÷ theirs"
     table = Table(*columns, box=box.MARKDOWN, caption=torch.cuda.get_device_name())
     for name, (work, ours, peers) in RACES.items():
         speeds = race(replace(work, device="cuda"), ours, peers, repeats)

@@ -28,6 +28,7 @@ RACES = {
     "minatar": (MINATAR, [], ["SB3"]),
     "atari": (ATARI, [BF16], ["SB3"]),
 }
+FIRST_CONVOLUTIONS = {"minatar": 8 * 8 * 16 * 3 * 3 * 4, "atari": 20 * 20 * 32 * 8 * 8 * 4}  # multiplications
 
 
 def peak_multiplications() -> float:
@@ -42,8 +43,10 @@ def multiplications_a_step(work: Workload) -> float:
     """An update is a forward pass of each network, one more under Double, and two passes' worth going back."""
     with composing(work.overrides) as composed:
         config = configs_from(composed)[0]
-    one_pass = footprint(config, inspect_task(config.env)).multiplications
-    return one_pass * ((4 + config.algo.double) / work.every + 1 / work.batch_size)
+    task = inspect_task(config.env)
+    one_item = footprint(config, task).multiplications / work.batch_size
+    first_layer = FIRST_CONVOLUTIONS.get(work.env, task.features * work.hidden[0])  # its inputs need no gradient
+    return one_item + ((4 + config.algo.double) * one_item - first_layer) * work.batch_size / work.every
 
 
 def main() -> None:

@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 import torch
 from agent import recorded_graph
-from small import advance, results, small_pack, stopped_at
+from small import advance, first_slots, results, small_pack, stopped_at
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import dqn_lab
 from dqn_lab.agent import transfer
+from dqn_lab.agent.agent import Agent
 from dqn_lab.agent.heads import ScalarHead
+from dqn_lab.agent.products import has_bf16
 from dqn_lab.training.machine import repeatable_arithmetic
 
 LINES = [
@@ -65,7 +69,7 @@ def test_autograd_on_the_device_takes_the_cpus_steps(line, device):
 def test_a_graph_repeats_what_eager_calls_do(line, device):
     with as_a_gpu(device) as there:
         eager, graphed = (after_updates(f"{line} {there} cuda_graphs={on}", 140) for on in (False, True))
-    assert isinstance(graphed.agent._update, transfer.Graphed)
+    assert isinstance(graphed.agent._learning_graph, transfer.Graphed)
     np.testing.assert_equal(graphed.state(1), eager.state(1))
 
 
@@ -93,6 +97,55 @@ def test_a_run_repeats_resumes_and_opens_on_a_cpu(train, device, graphs):
     assert [sitting.from_step for sitting in resumed[0].record().sittings] == [0, 200]
     assert list(map(results, resumed)) == list(map(results, unbroken))
     assert dqn_lab.load_policy(resumed[0])(np.zeros(4, np.float32)) in (0, 1)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("graphs", [False, True])
+@pytest.mark.parametrize("line", LINES)
+def test_an_update_never_waits_for_the_card(line, graphs):
+    pack = after_updates(f"{line} device=cuda cuda_graphs={graphs}", 140)
+    size = pack.config.train.batch_size
+    with repeatable_arithmetic(pack.config):
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            pack.agent.learn(first_slots(pack, size), np.ones((2, size), np.float32), lr=0.01)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+    assert pack.agent.optimizer.steps == 11
+
+
+class DeviceWatch(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.mixing, self.count = set(), 0
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        self.count += 1
+        if len({each.device for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)}) > 1:
+            self.mixing.add(operator)
+        return None if "fused_adam" in str(operator) else operator(*args, **(kwargs or {}))  # it has no meta kernel
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_no_tensor_of_the_hosts_meets_one_of_the_devices(line):
+    pack = small_pack(line, steps=90)
+    object.__setattr__(pack.config, "device", "meta")
+    agent, size = Agent(pack.config, pack.environments.task), pack.config.train.batch_size
+    with DeviceWatch() as watch:
+        agent.learn(first_slots(pack, size), np.ones((1, size), np.float32), lr=0.1)
+    assert watch.count > 30
+    assert not watch.mixing
+
+
+@pytest.mark.skipif(not has_bf16(), reason="this CPU has no bfloat16")
+@pytest.mark.parametrize("device", DEVICES)
+def test_bf16_rounds_alike_on_the_device(device):
+    line = "network.hidden=[256,192] train.batch_size=64 train.precision="
+    exact, host = (after_updates(line + precision, 104).agent for precision in ("fp32", "bf16"))
+    with as_a_gpu(device) as there:
+        other = after_updates(f"{line}bf16 {there}", 104).agent
+    exact, host, other = (agent.online.tracked.gradient.cpu() for agent in (exact, host, other))
+    assert (other - host).norm() < 0.3 * (exact - host).norm()
 
 
 def test_graphs_are_refused_for_a_head_of_ones_own(refusal):

@@ -9,6 +9,8 @@ import jax
 from rejax import DQN
 
 work = SimpleNamespace(**json.loads(sys.argv[1]))
+if work.device == "cuda":
+    jax.config.update("jax_default_matmul_precision", "float32")  # as for every system, and not TF32
 algorithm = DQN.create(
     env="CartPole-v1",
     agent_kwargs={"activation": "relu"},

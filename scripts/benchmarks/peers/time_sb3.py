@@ -28,6 +28,7 @@ class MinAtarTorso(BaseFeaturesExtractor):
 
 work = SimpleNamespace(**json.loads(sys.argv[1]))
 torch.set_num_threads(1)
+torch.backends.cudnn.allow_tf32 = False  # float32 for every system
 policy, network = "MlpPolicy", {"net_arch": work.hidden}
 if work.env == "atari":
     importlib.import_module("ale_py")
