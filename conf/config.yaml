@@ -5,6 +5,7 @@ defaults:
   - buffer: uniform
   - env: gym
   - algo: dqn
+  - optional tuned: ${algo}/${env}  # a recipe's own settings for the task, where it has any
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
   - override hydra/help: dqn_lab
@@ -52,6 +53,7 @@ algo:
     fraction: 0.1  # share of the run over which ε falls
     steps: null    # the same in environment steps; wins over the fraction
     zipf: null     # εz-greedy: a random action is held for n steps, with P(n) ∝ n^−zipf; try 2
+  recipe: null   # names the runs, as in {name: mine, switches: [double]}; null names them by their switches
 
 network:
   kwargs: {}         # for a torso of your own, named by network.torso=module:Name

@@ -64,8 +64,9 @@ def test_a_part_that_does_not_work_is_refused(refusal, line, message):
     assert message in refusal(f"train {line}")
 
 
-@pytest.mark.parametrize("name", ["algo/dqn.yaml", "config.yaml", "algo/mine.yml"])
+@pytest.mark.parametrize("name", ["algo/dqn.yaml", "config.yaml", "algo/mine.yml", "tuned/fast/gym.yaml"])
 def test_a_config_file_that_hydra_would_ignore_is_reported(refusal, name):
+    Path("conf", name).parent.mkdir(parents=True, exist_ok=True)
     Path("conf", name).write_text("n_step: 9\n")
     assert name in refusal("train --config-dir conf")
 

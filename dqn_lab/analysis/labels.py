@@ -41,7 +41,7 @@ def split_settings(config: Config) -> tuple[Settings, Settings]:
 def _unused(config: Config) -> tuple[str, ...]:
     algo, network = config.algo, config.network
     unused_if = {
-        "eval.every eval.episodes": True,
+        "eval.every eval.episodes algo.recipe": True,
         "algo.loss": algo.head != "scalar",
         "algo.atoms algo.v_min algo.v_max": algo.head != "categorical",
         "algo.quantiles algo.kappa": algo.head not in ("quantile", "implicit"),

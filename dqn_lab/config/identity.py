@@ -36,11 +36,18 @@ def switches(config: Config) -> dict[str, bool]:
 
 
 def variant_label(config: Config) -> str:
-    """`dqn`, `double-per`, `rainbow-no-noisy`: read from the switches, however they were set."""
+    """`dqn`, `double-per`, `rainbow-no-noisy`, `fast-per`: read from the switches, however they were set."""
     on = [name for name, is_on in switches(config).items() if is_on]
     off = [name for name, is_on in switches(config).items() if not is_on]
-    base = ["-no-".join(["rainbow", *off])] if len(off) <= 1 else on
-    return "-".join([*base, *_beyond_rainbow(config)])[:52].rstrip("-") or "dqn"
+    if recipe := config.algo.recipe:
+        # Holding random actions is among a recipe's settings for each task, and its label must not vary by task.
+        in_use = [*on, *_beyond_rainbow(config)]
+        added = [name for name in in_use if name not in (*recipe.switches, "ez")]
+        words = [recipe.name, *added, *(f"no-{name}" for name in recipe.switches if name not in in_use)]
+    else:
+        base = ["-no-".join(["rainbow", *off])] if len(off) <= 1 else on
+        words = [*base, *_beyond_rainbow(config)]
+    return "-".join(words)[:52].rstrip("-") or "dqn"
 
 
 def _beyond_rainbow(config: Config) -> list[str]:

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
 
 from dqn_lab.config.fields import (
     AnyCase,
@@ -83,6 +83,23 @@ class MunchausenConfig(Section):
     floor: Annotated[Real, Field(le=0)]
 
 
+def _word(value: str) -> str:
+    if not re.fullmatch(r"[a-z0-9_]{1,24}", value):
+        raise ValueError("should be at most 24 letters, digits and underscores")
+    return value
+
+
+Word = Annotated[str, AnyCase, AfterValidator(_word)]  # fit for a folder's name
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeConfig(Section):
+    """A named combination. A run keeps the switches that the name stood for, so its label outlives a later retuning."""
+
+    name: Word
+    switches: Annotated[tuple[Word, ...], Field(max_length=16), OneOrMany]
+
+
 @dataclass(frozen=True, kw_only=True)
 class AlgoConfig(Section):
     gamma: Share
@@ -99,6 +116,7 @@ class AlgoConfig(Section):
     munchausen: bool
     soft: MunchausenConfig
     epsilon: EpsilonConfig
+    recipe: RecipeConfig | None = None
 
     def __post_init__(self) -> None:
         if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
@@ -225,7 +243,8 @@ class Config(Section):
             raise UserError(f"device={self.device} should be auto, cpu, cuda or cuda:N.")
         if self.network.noisy and self.algo.epsilon.zipf:
             raise UserError(
-                "algo.epsilon.zipf holds ε-greedy's random actions, and under network.noisy there are none."
+                "algo.epsilon.zipf holds ε-greedy's random actions, and under network.noisy there are none. "
+                "Add algo.epsilon.zipf=null."
             )
         for key, name, kwargs in (
             ("algo", self.algo.head, self.algo.kwargs),

@@ -14,9 +14,8 @@ def require_nothing_ignored(arguments: list[str]) -> None:
     folder = parser.parse_known_args([each for each in arguments if each != "-c"])[0].config_dir
     if folder is None:
         return
-    for path in sorted(
-        [*folder.glob("config.yaml"), *(path for group in GROUPS for path in folder.glob(f"{group}/*"))]
-    ):
+    patterns = ["config.yaml", "tuned/*/*", *(f"{group}/*" for group in GROUPS)]
+    for path in sorted(path for pattern in patterns for path in folder.glob(pattern)):
         if (files(CONFIG_MODULE) / path.relative_to(folder).as_posix()).is_file():
             mend = "dqn-lab reproduce runs a saved config" if path.parent == folder else "Give yours another name"
             raise UserError(f"Hydra would ignore {path}, and use the packaged file of that name. {mend}.")
