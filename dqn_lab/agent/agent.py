@@ -1,6 +1,5 @@
 """The one agent. Every variant is a choice of its parts."""
 
-
 import numpy as np
 import torch
 from torch import Tensor

@@ -30,7 +30,7 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) 
     if is_transposed and out is None and columns >= _LOPSIDED * rows:  # BLAS would transpose the larger matrix
         return np.ascontiguousarray(product(right.mT, np.ascontiguousarray(left.mT)).mT)
     if out is None:
-        out = torch.empty(seeds, rows, columns, dtype=torch.float32).numpy()  # on a cache line, unlike NumPy's
+        out = _on_a_cache_line(seeds * rows * columns).reshape(seeds, rows, columns)
     blocks = 1 if is_transposed else _blocks(rows, inner * columns)
     np.matmul(left.reshape(seeds, blocks, -1, inner), right[:, None], out.reshape(seeds, blocks, -1, columns))
     return out
@@ -52,6 +52,13 @@ def is_worth_bf16(rows: int, inner: int, columns: int) -> bool:
 def has_bf16() -> bool:
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def _on_a_cache_line(size: int) -> np.ndarray:
+    """`torch.empty` would do, but its aligned allocations fragment glibc's heap."""
+    spare = np.empty(size + 16, np.float32)
+    start = -spare.ctypes.data // 4 % 16
+    return spare[start : start + size]
 
 
 @cache

@@ -20,6 +20,7 @@ from dqn_lab.envs.task import Task
 from dqn_lab.errors import UserError
 from dqn_lab.replay.samplers import make_sampler
 from dqn_lab.replay.storage import TRANSITION
+from dqn_lab.training.heap import keep_large_blocks
 
 # Multiplications in a forward pass. Below this a core finishes an update in about the time a GPU takes to launch it.
 _WORTH_A_GPU = 20_000_000
@@ -90,8 +91,7 @@ def require_memory(needs: Footprint, free: int) -> None:
 @contextmanager
 def repeatable_arithmetic(config: Config) -> Iterator[None]:
     """Set what decides the bits, and afterwards put the process back as it was."""
-    # Freeing one large block teaches glibc to keep smaller ones, in place of faulting them in at every update.
-    np.empty(31 * 2**20, np.uint8)
+    keep_large_blocks()
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(config.threads)

@@ -10,6 +10,7 @@ from dqn_lab.agent.policy import Policy
 from dqn_lab.pacing import Pacer
 from dqn_lab.runs.recorder import Recorder, Stopwatch
 from dqn_lab.training.evaluation import Episodes, evaluate
+from dqn_lab.training.heap import release_holes
 from dqn_lab.training.pack import Pack
 
 
@@ -40,6 +41,7 @@ class Trainer:
         self._config = pack.config
         self._checkpoints = Pacer(self._config.checkpoint.every_seconds, share=0.02)
         self._records = Pacer(0.5, share=0.005)
+        self._trims = Pacer(0.5, share=0.02)
         self._checkpointed_step = pack.clock.step
 
     def train(self) -> None:
@@ -62,7 +64,7 @@ class Trainer:
         pack, clock, config = self.pack, self.pack.clock, self._config
         reports = [(clock.step // period + 1) * period for period in (config.log.every, config.eval.every) if period]
         until = min(step for step in (*reports, *config.train.budgets) if step > clock.step)
-        deadline = min(self._checkpoints.due_at, self._records.due_at)
+        deadline = min(self._checkpoints.due_at, self._records.due_at, self._trims.due_at)
         with self._stopwatch.timing("train"):
             pack.step()
             while clock.step < until and not (
@@ -80,6 +82,9 @@ class Trainer:
             with self._records.doing():
                 for recorder in self._recorders:
                     recorder.write()
+        if self._trims.is_due():
+            with self._trims.doing():
+                release_holes()
 
     def _checkpoint(self) -> None:
         if self.pack.clock.step != self._checkpointed_step:

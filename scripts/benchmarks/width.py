@@ -89,6 +89,9 @@ def memory() -> Iterator[Row]:
     small = f"train {BASE} algo=per env.num_envs=16 train.every=32 buffer.capacity=20000 eval.every=20000 {seeds(3)}"
     peaks = (command(f"{small} train.steps={steps}") for steps in (50_000, 500_000))
     yield "peak memory over 50,000 steps, and over 500,000", "{:.0f} and {:.0f} MB".format(*peaks)
+    leaky = f"train {BASE} env.id=LunarLander-v3 algo=qrdqn buffer.capacity=1000 {seeds(10)}"
+    peaks = (command(f"{leaky} train.steps={steps}") for steps in (2000, 20_000))
+    yield "the same for qrdqn on LunarLander, over 2,000 and 20,000", "{:.0f} and {:.0f} MB".format(*peaks)
 
 
 def updating() -> Iterator[Row]:
