@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from dqn_lab.errors import UserError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,11 +23,15 @@ def train(*overrides: str) -> list[Run]:
     >>> runs = train("algo=rainbow", "env=cartpole", "seed=[0,1,2]")
     >>> [run.record().eval_return for run in runs]
     """
+    from hydra.types import RunMode
+
     from dqn_lab.config.compose import composing, configs_from, options_from
     from dqn_lab.sweep.launch import launch
     from dqn_lab.sweep.study import entries_for
 
     with composing(overrides) as composed:
+        if composed.hydra.mode == RunMode.MULTIRUN:
+            raise UserError(f"This is a sweep, so run it as a command: dqn-lab train {shlex.join(overrides)}")
         entries, options = entries_for(configs_from(composed)), options_from(composed)
     launch(entries, options.launch, command=["dqn-lab", "train", *overrides], quiet=True)
     return [entry.run for entry in entries]

@@ -24,8 +24,7 @@ from dqn_lab.terminal.progress import following
 from dqn_lab.training.machine import with_resolved_device
 from dqn_lab.training.sitting import train_runs
 
-# Past 32 seeds a core gains nothing more, and a worker that dies takes more with it.
-_LARGEST_PACK, _LARGEST_LONE_OR_GPU_PACK = 32, 128
+_LARGEST_GPU_PACK = 128
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _plan(cohorts: list[Cohort], options: LaunchOptions, launcher: Launcher | No
 
     wanted = options.workers or gpus or cores // threads if launcher else 1
     workers = workers_that_fit(cohorts, wanted=wanted, memory=memory)
-    largest = options.pack_size or (_LARGEST_PACK if launcher and not gpus else _LARGEST_LONE_OR_GPU_PACK)
+    largest = options.pack_size or (_LARGEST_GPU_PACK if gpus else None)
     packs = make_packs(cohorts, workers=workers, memory_each=memory // workers, largest=largest)
     # Other launchers on this machine, such as joblib's, run several jobs at once by themselves.
     has_own_workers = launcher is None or launcher.is_basic or launcher.is_slurm

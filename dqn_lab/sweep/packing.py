@@ -13,6 +13,7 @@ from dqn_lab.sweep.study import Entry
 from dqn_lab.training.machine import Footprint, footprint, require_memory
 
 PROCESS_BYTES = 500_000_000  # Python, torch and Numba, before any seed
+_CACHE_BYTES = 32_000_000  # a common last level
 
 # Rough microseconds, which only have to rank one way of packing against another.
 _PACK_UPDATE, _SEED_UPDATE, _SEED_STEP, _MULTIPLICATIONS_A_MICROSECOND = 200, 20, 7, 20_000
@@ -29,6 +30,11 @@ class Cohort:
     @property
     def config(self) -> Config:
         return self.entries[0].config
+
+    @property
+    def best_on_a_core(self) -> int:
+        """From 10 seeds, which share most of Python's overhead, to 32, or as many as stay in the cache."""
+        return min(max(_CACHE_BYTES // self.needs.network, 10), 32)
 
     def cost(self) -> float:
         config, record, seeds = self.config, self.entries[0].record, len(self.entries)
@@ -68,15 +74,19 @@ def workers_that_fit(cohorts: list[Cohort], *, wanted: int, memory: int) -> int:
     return max(1, min(wanted, memory // (neediest.memory + PROCESS_BYTES)))
 
 
-def make_packs(cohorts: list[Cohort], *, workers: int, memory_each: int, largest: int) -> list[Cohort]:
+def make_packs(cohorts: list[Cohort], *, workers: int, memory_each: int, largest: int | None) -> list[Cohort]:
     """The packs with which `workers` processes finish soonest, the longest first.
 
-    Large packs share Python's overhead, and small ones share the work evenly.
+    Large packs share Python's overhead, and small ones share the work evenly. With no `largest`, each suits a core.
     """
 
+    limits = [
+        max(1, min(largest or cohort.best_on_a_core, (memory_each - PROCESS_BYTES) // cohort.needs.memory))
+        for cohort in cohorts
+    ]
+
     def packs_of(size: int) -> list[Cohort]:
-        sizes = (min(size, (memory_each - PROCESS_BYTES) // cohort.needs.memory) for cohort in cohorts)
-        packs = (pack for cohort, fitting in zip(cohorts, sizes, strict=True) for pack in cohort.split(max(fitting, 1)))
+        packs = (pack for cohort, limit in zip(cohorts, limits, strict=True) for pack in cohort.split(min(size, limit)))
         return sorted(packs, key=Cohort.cost, reverse=True)
 
     def duration(packs: list[Cohort]) -> float:
@@ -85,7 +95,7 @@ def make_packs(cohorts: list[Cohort], *, workers: int, memory_each: int, largest
             heapq.heapreplace(busy_until, busy_until[0] + pack.cost())
         return max(busy_until)
 
-    largest = min(largest, max(len(cohort.entries) for cohort in cohorts))
+    largest = min(max(limits), max(len(cohort.entries) for cohort in cohorts))
     return min(map(packs_of, range(largest, 0, -1) if workers > 1 else [largest]), key=duration)
 
 

@@ -13,7 +13,7 @@ from dqn_lab.sweep.amending import Amendments
 from dqn_lab.sweep.journal import JOURNAL
 from dqn_lab.sweep.study import Entry, entries_for, require_whole_launch, saved_entry
 
-_MAY_CHANGE = ("wandb.", "checkpoint.", "device", "threads")
+_MAY_CHANGE = ("wandb.", "checkpoint.", "device", "threads", "cuda_graphs")
 
 
 def runs_and_searches(folder: Path) -> tuple[list[Run], list[Path]]:

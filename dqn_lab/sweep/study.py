@@ -87,8 +87,8 @@ def entries_for(configs: Iterable[Config]) -> list[Entry]:
         run = Run(study / run_folder(config))
         if asked.setdefault(run.path, config) != config:
             raise UserError(
-                f"Two configs would be the one run {run.path}: they differ only in device, threads, log, "
-                "checkpoint or wandb. Give each its own out=."
+                f"Two configs would be the one run {run.path}: they differ only in device, threads, cuda_graphs, "
+                "env.dynamics, log, checkpoint or wandb. Give each its own out=."
             )
         entries[run.path] = _entry(study, run, config)
     return list(entries.values())

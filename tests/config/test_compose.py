@@ -117,3 +117,8 @@ def test_a_saved_config_gets_no_defaults(tmp_path):
     path.write_text(config_to_yaml(config("")).replace("  n_step: 1\n", ""))
     with pytest.raises(UserError, match=r"config\.yaml: algo\.n_step is missing"):
         load_config(path)
+
+
+def test_the_python_call_refuses_an_experiment_that_sweeps(train):
+    with pytest.raises(UserError, match="run it as a command"):
+        train("+experiment=overestimation")

@@ -120,7 +120,7 @@ def test_a_change_to_the_display_is_no_change_of_code(monkeypatch):
 def pack_sizes(lines, seeds, **machine):
     configs = [small_config(f"train.steps=1e5 {line} seed={list(range(seeds))}".replace(", ", ",")) for line in lines]
     cohorts = cohorts_of(entries_for(one for config in configs for one in config.each_seed()))
-    return [len(pack.entries) for pack in make_packs(cohorts, **({"memory_each": 2**40, "largest": 32} | machine))]
+    return [len(pack.entries) for pack in make_packs(cohorts, **({"memory_each": 2**40, "largest": None} | machine))]
 
 
 def test_packs_are_as_large_as_keeps_every_worker_busy():
@@ -128,6 +128,7 @@ def test_packs_are_as_large_as_keeps_every_worker_busy():
     assert pack_sizes([""], 10, workers=2) == [5, 5]
     assert pack_sizes([""], 3, workers=8) == [1, 1, 1]
     assert pack_sizes([""], 40, workers=1) == [20, 20]
+    assert pack_sizes(["network.hidden=[512,512]"], 40, workers=1) == [10] * 4
     assert pack_sizes(["", "train.lr=0.1"], 10, workers=2) == [10, 10]
 
 
