@@ -44,8 +44,8 @@ def test_the_command_line_wins_over_tuned_settings_in_any_order():
         ("algo=fast buffer=prioritized", "fast-per"),
         ("algo=fast algo.munchausen=false", "fast-no-munchausen"),
         ("algo=fast algo.n_step=1 algo.head=quantile", "fast-qrdqn-no-nstep"),
-        ("algo=fast train.lr=0.5 algo.epsilon.zipf=null", "fast"),
-        ("algo=fast algo.recipe=null", "nstep-munchausen-ez"),
+        ("algo=fast train.lr=0.5 algo.epsilon.zipf=2", "fast"),
+        ("algo=fast algo.recipe=null", "nstep-munchausen"),
         ("algo=double algo.recipe={name:Mine,switches:[double]}", "mine"),
     ],
 )

@@ -1,7 +1,7 @@
 # @package _global_
 # For a task that it has never seen. The budget, the network and the batch are those of every other variant.
 algo:
-  epsilon: {end: 0.01, fraction: 0.3, zipf: 2}
+  epsilon: {end: 0.01, fraction: 0.3}
 network:
   standardize: true
 buffer:
