@@ -98,6 +98,8 @@ def as_meant(override: str) -> str:
     key, equals, value = override.partition("=")
     if not equals:
         return override
+    if key == "tuned":  # Hydra would ignore a name that it does not know
+        raise UserError('tuned follows from algo and env, and takes no value. To leave it out, write "~tuned".')
     if key in _GROUP_KEYS:
         if value.lower() in ("", "null"):
             raise UserError(f"{key} has no value. Give it one of the options that --help lists.")

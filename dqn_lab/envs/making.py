@@ -137,16 +137,15 @@ def suited_to(config: Config, task: Task) -> Config:
     if not has_compiled_dynamics(env, task):
         env = replace(env, dynamics="gymnasium")
     torso = task.default_torso if config.network.torso == "auto" else config.network.torso
-    if torso != "mlp":
-        _require_inputs_for_torso(config, task, torso)
-    return replace(config, env=env, network=replace(config.network, torso=torso))
-
-
-def _require_inputs_for_torso(config: Config, task: Task, torso: str) -> None:
-    if torso in TORSOS and not task.image:
+    if torso != "mlp" and torso in TORSOS and not task.image:
         raise UserError(f"network={torso} is convolutional, and this task has no image. Use network=mlp.")
-    if config.network.standardize and task.image and task.features == task.image.stop - task.image.start:
-        raise UserError("network.standardize is for features that are no image, and this task has none.")
+    network = replace(config.network, torso=torso)
+    is_all_image = torso != "mlp" and task.image and task.features == task.image.stop - task.image.start
+    if network.standardize and is_all_image:
+        if not config.algo.recipe:  # whose general settings cannot know the task
+            raise UserError("network.standardize is for features that are no image, and this task has none.")
+        network = replace(network, standardize=False)
+    return replace(config, env=env, network=network)
 
 
 def entry_module(config: EnvConfig) -> str:

@@ -71,3 +71,14 @@ def test_a_name_must_suit_a_folder():
 def test_fast_learns_cartpole():
     runs = dqn_lab.train("algo=fast", "env=cartpole", "seed=[0,1,2]", "eval.every=0", "wandb.mode=disabled")
     assert sorted(run.record().eval_return for run in runs)[1] >= 475
+
+
+@pytest.mark.parametrize("value", ["null", "fast/cartpol"])
+def test_tuned_takes_no_value(refusal, value):
+    assert '"~tuned"' in refusal(f"train algo=fast tuned={value}")
+
+
+def test_the_general_setting_takes_a_task_that_is_all_image(train):
+    (run,) = train("algo=fast env.id=MinAtar/Breakout-v0 train.steps=120 eval.max_steps=5")
+    assert run.status() == "finished"
+    assert not run.config().network.standardize
