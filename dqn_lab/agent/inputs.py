@@ -36,8 +36,8 @@ class Inputs(Stateful):
     def observe(self, rows: np.ndarray) -> None:
         """Count the newest frame of rows [seed, lane, feature] into the statistics."""
         if self.standardizes:
-            newest = rows[..., -self.task.frame_size :][..., : self.task.features].astype(np.float32)
-            _welford(newest, self.count, self.mean, self.squares, self.shift, self.scale)
+            newest = rows.shape[2] - self.task.frame_size
+            _welford(rows, newest, self.count, self.mean, self.squares, self.shift, self.scale)
             self.count += rows.shape[1]
 
     def arrays(self, row: int) -> dict[str, np.ndarray]:
@@ -49,6 +49,8 @@ class Inputs(Stateful):
         if self._is_plain and not without_image:
             return rows
         in_numpy = isinstance(rows, np.ndarray)
+        if self.standardizes and in_numpy and not without_image:  # acting would spend as long on this as on its layers
+            return _standardized(rows, self.task.frame_size, self.shift, self.scale)
         features = self._frames(rows)[..., : self.task.features]
         features = features.astype(np.float32) if in_numpy else features.float()
         if self.standardizes:
@@ -94,12 +96,25 @@ class Inputs(Stateful):
 
 
 @compiled
-def _welford(frames: np.ndarray, count: int, mean: Array, squares: Array, shift: Array, scale: Array) -> None:
-    seeds, lanes, features = frames.shape
+def _standardized(rows: np.ndarray, frame_size: int, shift: Array, scale: Array) -> np.ndarray:
+    (seeds, batch, size), features = rows.shape, shift.shape[1]
+    stack, furthest = size // frame_size, np.float32(_FURTHEST)
+    result = np.empty((seeds, batch, stack * features), np.float32)
+    for seed, item, frame in np.ndindex(seeds, batch, stack):
+        for feature in range(features):
+            value = np.float32(rows[seed, item, frame * frame_size + feature]) - shift[seed, feature]
+            result[seed, item, frame * features + feature] = min(max(value * scale[seed, feature], -furthest), furthest)
+    return result
+
+
+@compiled
+def _welford(rows: np.ndarray, first: int, count: int, mean: Array, squares: Array, shift: Array, scale: Array) -> None:
+    (seeds, features), lanes = mean.shape, rows.shape[1]
     for seed, feature in np.ndindex(seeds, features):
         for lane in range(lanes):
-            deviation = frames[seed, lane, feature] - mean[seed, feature]
+            value = np.float32(rows[seed, lane, first + feature])
+            deviation = value - mean[seed, feature]
             mean[seed, feature] += deviation / (count + lane + 1)
-            squares[seed, feature] += deviation * (frames[seed, lane, feature] - mean[seed, feature])
+            squares[seed, feature] += deviation * (value - mean[seed, feature])
         shift[seed, feature] = mean[seed, feature]
         scale[seed, feature] = 1 / np.sqrt(squares[seed, feature] / (count + lanes) + 1e-12)

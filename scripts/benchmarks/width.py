@@ -65,10 +65,10 @@ def command(line: str, *, status: int = 0, **environment: str) -> float:
 def microseconds_an_update(line: str, count: int, updates: int) -> float:
     """For each seed, with its four steps. The first half of the run is left out, and the final evaluation."""
     overrides = f"{BASE} {line} {seeds(count)} train.steps={8 * updates + 404} log.every={4 * updates + 200}"
-    first, last, _ = dqn_lab.train(*overrides.split())[-1].metrics()
-    return (
-        (last["time/elapsed"] - first["time/elapsed"]) / (last["train/updates"] - first["train/updates"]) / count * 1e6
-    )
+    run = dqn_lab.train(*overrides.split())[-1]
+    (first, last, _), pack = run.metrics(), run.record().pack  # many seeds train as several packs
+    spent, made = (last[key] - first[key] for key in ("time/elapsed", "train/updates"))
+    return spent / made / len(pack) * 1e6
 
 
 def starting() -> Iterator[Row]:
@@ -99,7 +99,7 @@ def updating() -> Iterator[Row]:
         yield f"an update of {line}", f"{microseconds_an_update(line, 10, 200):,.0f} µs"
     for algo in ("dqn", "rainbow"):
         costs = [microseconds_an_update(f"algo={algo}", count, 100 + 1000 // count) for count in PACKS]
-        yield f"{algo}, in packs of {', '.join(map(str, PACKS))}", f"{', '.join(f'{cost:,.0f}' for cost in costs)} µs"
+        yield f"{algo}, with {', '.join(map(str, PACKS))} seeds", f"{', '.join(f'{cost:,.0f}' for cost in costs)} µs"
 
 
 def around_training() -> Iterator[Row]:
@@ -111,13 +111,13 @@ def around_training() -> Iterator[Row]:
         "the same, checkpointing as often as allowed": "checkpoint.every_seconds=0 checkpoint.keep=true out=kept",
     }.items():
         yield name, f"{seconds(partial(command, f'{run} {line}'), 1):.1f} s"
-    yield "resuming those for one update", f"{seconds(partial(command, 'resume kept train.steps=30004'), 1):.1f} s"
     yield "comparing them", f"{seconds(partial(command, 'compare kept'), 1):.1f} s"
     yield "load_study", f"{seconds(partial(dqn_lab.load_study, 'kept')) * 1e3:.0f} ms"
     load = partial(dqn_lab.load_policy, next(Path("kept").glob("*/*/seed-0")))
     yield "load_policy", f"{seconds(load) * 1e3:.0f} ms"
     acting = (seconds(partial(load(), np.zeros(shape, np.float32)), 200) * 1e6 for shape in (6, (1000, 6)))
     yield "a policy's call on 1 observation, and on 1,000", "{:.0f} and {:.0f} µs".format(*acting)
+    yield "resuming them for one update", f"{seconds(partial(command, 'resume kept train.steps=30004'), 1):.1f} s"
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ LINES = [
     "algo=qrdqn network.dueling=true network.layer_norm=true network.stream_layers=1 train.optimizer=rmsprop",
     "algo=iqn network.noisy=true network.noise=independent network.standardize=true train.tau=0.1",
     "algo=munchausen env.id=Taxi-v4",
+    "env.id=Taxi-v4 env.stack=2 network.standardize=true",
     "algo=double network.hidden=[256,192] train.batch_size=64 network.layer_norm=true",
     "env=minatar env.stack=2",
 ]
