@@ -149,5 +149,14 @@ def test_bf16_rounds_alike_on_the_device(device):
     assert (other - host).norm() < 0.3 * (exact - host).norm()
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("algo", ["dqn", "c51", "qrdqn", "iqn"])
+def test_every_head_learns_a_known_value(train, algo, device):
+    settings = "algo.gamma=0.8 algo.quantiles=8 train.steps=3000 train.batch_size=32 train.lr=0.01 network.hidden=[32]"
+    with as_a_gpu(device) as there:
+        (run,) = train(f"env.id=dqn_lab.envs.probes:Chain-v0 algo={algo} {settings} {there} cuda_graphs=true")
+    assert run.metrics()[-1]["eval/q_start"] == pytest.approx(0.64, rel=0.05)
+
+
 def test_graphs_are_refused_for_a_head_of_ones_own(refusal):
     assert "Use cuda_graphs=false" in refusal("train cuda_graphs=true algo.head=agent.test_devices:OwnHead")
