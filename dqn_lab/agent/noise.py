@@ -42,7 +42,8 @@ class FactorisedNoise(Noise):
 
     def __init__(self, network: Network, seeds: Sequence[int], device: torch.device) -> None:
         sizes = [size for layer in network.layers for size in (layer.inputs, layer.outputs)]
-        signed_roots = np.copysign(np.sqrt(np.abs(_gaussians())), _gaussians())
+        gaussians = _gaussians()
+        signed_roots = np.copysign(np.sqrt(np.abs(gaussians)), gaussians)
         self.stream = RandomStream(seeds, Purpose.NOISE, sum(sizes), partial(_one_of, signed_roots))
         self._factors = torch.zeros(len(seeds), sum(sizes), device=device)
         self._noise = torch.zeros(len(seeds), network.layout.size, device=device)
@@ -77,7 +78,7 @@ def initial_sigma(network: Network, sigma0: float) -> Tensor:
 
 
 def _gaussians() -> np.ndarray:
-    """The middles of 65,536 equally likely ranges. Picking one is five times as fast as making a Gaussian."""
+    """The middles of 65,536 equally likely ranges. Picking one is quicker than making a Gaussian."""
     return torch.special.ndtri(midpoints(_LEVELS, torch.device("cpu"))).numpy()  # type: ignore[no-any-return]
 
 

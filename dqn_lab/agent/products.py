@@ -14,7 +14,7 @@ from torch import Tensor
 _SMALL_PRODUCT = 1_000_000
 _HAS_SMALL_KERNELS = {"SkylakeX", "Cooperlake", "SapphireRapids"}
 _FEWEST_ROWS = 4  # in a block
-_LOPSIDED = 8
+_LOPSIDED = 8  # columns for each row
 _WORTH_ALIGNING = 200_000  # multiplications
 
 

@@ -12,8 +12,8 @@ from dqn_lab.envs.adapters import Env, Wrapper
 from dqn_lab.envs.classic import BY_ENTRY_POINT, has_compiled_dynamics
 from dqn_lab.envs.dynamics import STATE_SIZE, move, move_all
 from dqn_lab.envs.lane import Lane
-from dqn_lab.envs.outcome import TERMINATED
-from dqn_lab.envs.stepping import Environments, Finals
+from dqn_lab.envs.outcome import TERMINATED, Finals
+from dqn_lab.envs.stepping import Environments
 from dqn_lab.envs.task import Task
 from dqn_lab.state import State
 

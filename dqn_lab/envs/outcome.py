@@ -7,6 +7,8 @@ import numpy as np
 RUNNING, TERMINATED, TRUNCATED = 0, 1, 2
 LIFE_LOST = 3  # a termination for learning, while the episode goes on
 
+Finals = list[tuple[int, int, np.ndarray]]  # (row, lane, observation) of each truncation
+
 
 class Outcome(NamedTuple):
     """A lane is one of a seed's environments. The arrays are overwritten by the next step."""
@@ -14,4 +16,4 @@ class Outcome(NamedTuple):
     observations: np.ndarray  # [seed, lane, feature]; after an ending, the next episode's first
     rewards: np.ndarray  # [seed, lane]
     endings: np.ndarray  # [seed, lane]; TERMINATED if an episode both terminated and met its limit
-    final_observations: list[tuple[int, int, np.ndarray]]  # (row, lane, observation) of each truncation
+    final_observations: Finals

@@ -11,12 +11,10 @@ from dqn_lab.config.schema import EnvConfig
 from dqn_lab.envs.adapters import Env, as_number
 from dqn_lab.envs.lane import Lane, checked_observation
 from dqn_lab.envs.making import make_env
-from dqn_lab.envs.outcome import LIFE_LOST, RUNNING, TERMINATED, TRUNCATED, Outcome
+from dqn_lab.envs.outcome import LIFE_LOST, RUNNING, TERMINATED, TRUNCATED, Finals, Outcome
 from dqn_lab.envs.task import Task
 from dqn_lab.randomness import Purpose, environment_seeds, generator
 from dqn_lab.state import State, Stateful
-
-Finals = list[tuple[int, int, np.ndarray]]  # as in `Outcome`
 
 
 class Environments(Stateful):

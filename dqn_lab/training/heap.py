@@ -1,4 +1,4 @@
-"""Keeping glibc's heap from slowing training, and from growing. Other allocators need neither."""
+"""Keeping glibc's heap from slowing training, and from growing."""
 
 import ctypes
 import platform
